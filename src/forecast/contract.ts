@@ -42,7 +42,8 @@ export interface Forecast extends ForecastPoint {
 
 /** Both methods use samples up to the tick and no later, and give undefined when there are none. */
 export interface Forecaster {
-  at(tickMs: number): Forecast | undefined;
+  /** With `coverage`, what a forecaster set to that coverage gives, from the same fit. */
+  at(tickMs: number, coverage?: number): Forecast | undefined;
   /** A point for each tick from `tickMs` for `horizonMs`, all as seen from `tickMs`. The first agrees with `at`. */
   ahead(tickMs: number, horizonMs: number): ForecastPoint[] | undefined;
 }

@@ -1,0 +1,58 @@
+import type { ErrorShares } from "./contract.ts";
+import { clamp } from "./statistics.ts";
+
+// Bins are 0.05 spreads wide near zero and 5% wide further out, up to 74 spreads.
+const BIN_WIDTH = 0.05;
+const BINS_A_SIDE = 100;
+const ERRORS = Float64Array.from({ length: 2 * BINS_A_SIDE + 1 }, (_, bin) =>
+  Math.sinh((bin - BINS_A_SIDE) * BIN_WIDTH),
+);
+const SITUATIONS = 10;
+const NEIGHBOUR_WEIGHT = 0.4;
+
+/** A fading histogram of real forecast errors, kept apart by the situation in which each forecast was made. */
+export class PastErrors {
+  private readonly counts = Array.from({ length: SITUATIONS }, () => new Float64Array(ERRORS.length));
+  private readonly growth: number;
+  private weight = 1;
+
+  constructor(halfLife: number) {
+    this.growth = 2 ** (1 / halfLife);
+  }
+
+  /** `situation` runs from 0 to 1. */
+  add(error: number, situation: number): void {
+    if (Number.isNaN(error)) return;
+    // Each error counts a little more than the last, which fades the others without touching them.
+    this.weight *= this.growth;
+    const bin = clamp(Math.round(Math.asinh(error) / BIN_WIDTH), -BINS_A_SIDE, BINS_A_SIDE) + BINS_A_SIDE;
+    this.counts[rowOf(situation)]![bin]! += this.weight;
+  }
+
+  /** The errors made in situations like this one. With none yet, the error is taken to be zero. */
+  like(situation: number): ErrorShares {
+    const shares = new Float64Array(ERRORS.length);
+    shares[BINS_A_SIDE] = Number.EPSILON;
+    let total = Number.EPSILON;
+    this.counts.forEach((counts, row) => {
+      const likeness = NEIGHBOUR_WEIGHT ** Math.abs(row - rowOf(situation));
+      for (let bin = 0; bin < shares.length; bin++) {
+        shares[bin]! += likeness * counts[bin]!;
+        total += likeness * counts[bin]!;
+      }
+    });
+    for (let bin = 0; bin < shares.length; bin++) shares[bin]! /= total;
+    return { errors: ERRORS, shares };
+  }
+}
+
+function rowOf(situation: number): number {
+  return clamp(Math.floor(situation * SITUATIONS), 0, SITUATIONS - 1);
+}
+
+/** The error that is not exceeded in `coverage` of the cases. */
+export function errorQuantile({ errors, shares }: ErrorShares, coverage: number): number {
+  let bin = errors.length - 1;
+  for (let above = shares[bin]!; bin > 0 && above <= 1 - coverage; above += shares[bin]!) bin--;
+  return errors[bin]!;
+}
