@@ -1,0 +1,70 @@
+import leven from "leven";
+import { z } from "zod";
+import type { ValueKind } from "./values.ts";
+
+/** The candidate that a typing slip most likely meant, if any is close. */
+export function nearest(word: string, candidates: readonly string[]): string | undefined {
+  const typed = word.toLowerCase();
+  const distance = (candidate: string): number => {
+    const known = candidate.toLowerCase();
+    const isPart = Math.min(typed.length, known.length) > 2 && (known.includes(typed) || typed.includes(known));
+    return Math.min(leven(typed, known), isPart ? 2 : Infinity);
+  };
+  const [best] = candidates.toSorted((first, second) => distance(first) - distance(second));
+  return best !== undefined && distance(best) <= Math.max(2, word.length / 3) ? best : undefined;
+}
+
+function shown(input: unknown): string {
+  if (input === null) return "nothing";
+  if (typeof input === "object") return Array.isArray(input) ? "a list" : "a group of settings";
+  return JSON.stringify(input).slice(0, 80);
+}
+
+export function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
+  return {
+    error: ({ input }) =>
+      input === undefined ? `is missing; expected ${expected}` : `expected ${expected}, but found ${shown(input)}`,
+  };
+}
+
+export function field<Value>(kind: ValueKind<Value>): z.ZodType<Value, string | number> {
+  const { error } = expecting(kind.expected);
+  return z
+    .union([z.string(), z.number()], { error })
+    .describe(kind.expected)
+    .transform((input, context) => {
+      const value = kind.parse(String(input).trim());
+      if (value !== undefined) return value;
+      context.addIssue({ code: "custom", message: error({ input }) });
+      return z.NEVER;
+    });
+}
+
+export function text(expected: string, pattern = /\S/): z.ZodType<string, string | number> {
+  return field({ expected, parse: (input) => (pattern.test(input) ? input : undefined) });
+}
+
+export function list<Item extends z.ZodType>(item: Item, limit = 1000): z.ZodArray<Item> {
+  return z.array(item, expecting("a list")).max(limit, `has more than the limit of ${limit} entries`);
+}
+
+/** One value, or a list of them. */
+export function oneOrMore<Value>(item: z.ZodType<Value>): z.ZodType<Value[]> {
+  const asList = (input: unknown): unknown[] => (Array.isArray(input) ? input : [input]);
+  return z.preprocess(asList, list(item));
+}
+
+/** A group of settings in which an unknown key is an error that suggests the near one. */
+export function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape);
+  const unknown = (key: string): string => {
+    const near = nearest(key, known);
+    return `unknown setting "${key}"; ${near ? `did you mean "${near}"?` : `expected one of ${known.join(", ")}`}`;
+  };
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map(unknown).join(" Also: ")
+        : expecting(`settings such as ${known.slice(0, 3).join(", ")}`).error(issue),
+  });
+}

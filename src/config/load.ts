@@ -1,0 +1,70 @@
+import { dirname } from "node:path";
+import { type Document, isNode, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { messageOf, UsageError } from "../errors.ts";
+import { readTextFile } from "../files/text-file.ts";
+import type { Target } from "../target.ts";
+import { nearest } from "./fields.ts";
+import { type Complain, type Config, resolveConfig } from "./resolve.ts";
+import { configSchema } from "./schema.ts";
+
+const MAX_CONFIG_MEGABYTES = 2;
+const MAX_FAULTS_SHOWN = 20;
+// Room for every target to share several anchors, yet far too little for an alias bomb.
+const MAX_ALIASES = 20_000;
+
+/** The line of the setting or, when it is missing, of the nearest group around it. */
+function lineOf(document: Document, lines: LineCounter, path: PropertyKey[]): number {
+  const node = document.getIn(path, true);
+  if (isNode(node) && node.range) return lines.linePos(node.range[0]).line;
+  return path.length > 0 ? lineOf(document, lines, path.slice(0, -1)) : 1;
+}
+
+function toData(document: Document, lines: LineCounter, file: string): unknown {
+  const [fault] = document.errors;
+  if (fault) {
+    // The parser's own excerpt is left out, since a misplaced secret could be on that line.
+    throw new UsageError(`${file}:${lines.linePos(fault.pos[0]).line}: not valid YAML: ${fault.message}`);
+  }
+  try {
+    return document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+  } catch (error) {
+    throw new UsageError(`${file}: its anchors and aliases cannot be expanded: ${messageOf(error)}`);
+  }
+}
+
+/** Checks the whole config at once, so that every fault is listed with its line. */
+export function parseConfig(source: string, file: string): Config {
+  const lines = new LineCounter();
+  const document = parseDocument(source, { lineCounter: lines, prettyErrors: false, merge: true });
+  const faults: string[] = [];
+  const complain = (path: PropertyKey[], message: string, at = path): void => {
+    if (faults.length === MAX_FAULTS_SHOWN) return;
+    const setting = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";
+    faults.push(`${file}:${lineOf(document, lines, at)}: ${setting}${message}`);
+  };
+
+  const written = configSchema.safeParse(toData(document, lines, file));
+  for (const issue of written.error?.issues ?? []) {
+    const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+    complain(issue.path, issue.message, [...issue.path, ...key]);
+  }
+  const config = written.data && resolveConfig(written.data, dirname(file), complain satisfies Complain);
+  if (!config || faults.length > 0) throw new UsageError(faults.join("\n"));
+  return config;
+}
+
+export function loadConfig(file: string): Config {
+  const advice = "Write one as the README shows, or name another with --config.";
+  return parseConfig(readTextFile(file, { what: "config", maxMegabytes: MAX_CONFIG_MEGABYTES, advice }), file);
+}
+
+export function selectTargets({ targets }: Config, name: string | undefined): Target[] {
+  if (name === undefined) return targets;
+  const chosen = targets.filter((target) => target.name === name);
+  if (chosen.length > 0) return chosen;
+  const names = targets.map((target) => target.name);
+  const near = nearest(name, names);
+  const hint = near ? `Did you mean "${near}"?` : `It has: ${names.slice(0, 20).join(", ")}.`;
+  throw new UsageError(`The config has no target named "${name}". ${hint}`);
+}

@@ -1,0 +1,144 @@
+import { resolve } from "node:path";
+import type { PrometheusSettings } from "../prometheus/client.ts";
+import {
+  DEFAULTS,
+  type DemandSource,
+  describeObject,
+  type ObjectReference,
+  type Schedule,
+  type Target,
+} from "../target.ts";
+import { SECOND_MS, type TimeRange } from "../time.ts";
+import type { WrittenConfig, WrittenSchedule, WrittenTarget } from "./schema.ts";
+import { parseMoment } from "./values.ts";
+
+export interface Config {
+  prometheus?: PrometheusSettings | undefined;
+  targets: Target[];
+}
+
+/** Reports a fault at a setting, named by its path from the group being read. */
+export type Complain = (path: PropertyKey[], message: string) => void;
+
+const DEFAULT_TIMEOUT_MS = 20 * SECOND_MS;
+
+function within(complain: Complain, ...parent: PropertyKey[]): Complain {
+  return (path, message) => complain([...parent, ...path], message);
+}
+
+function clock(minute: number): string {
+  return [Math.floor(minute / 60), minute % 60].map((part) => String(part).padStart(2, "0")).join(":");
+}
+
+function resolveSchedule(
+  written: WrittenSchedule,
+  inherited: Pick<Schedule, "timezone" | "holidays">,
+  complain: Complain,
+): Schedule {
+  const { from, to, minReplicas, timezone = inherited.timezone, holidays = inherited.holidays } = written;
+  if (from === to) complain(["to"], "is the same as from; for a whole day, write from 00:00 to 24:00");
+  if (from === 24 * 60) complain(["from"], "cannot be 24:00; write 00:00 and name the next day");
+  const name = written.name ?? `${clock(from)}-${clock(to)}`;
+  return { name, weekdays: written.days.flat(), fromMinute: from, toMinute: to, minReplicas, timezone, holidays };
+}
+
+function resolveRange({ from, to }: { from: string; to: string }, timezone: string, complain: Complain): TimeRange {
+  const fromMs = parseMoment(from, timezone)?.toMillis() ?? NaN;
+  // People mean a last day to be included.
+  const toMs =
+    parseMoment(to, timezone)
+      ?.plus({ days: to.includes(":") ? 0 : 1 })
+      .toMillis() ?? NaN;
+  if (!(toMs > fromMs)) complain(["to"], `must be later than from (${from})`);
+  return { fromMs, toMs };
+}
+
+function resolveObject({ hpa, scaledObject }: WrittenTarget, complain: Complain): ObjectReference | undefined {
+  if (hpa && scaledObject) complain(["scaledObject"], "cannot be set beside hpa; keep the one that owns the workload");
+  if (hpa) return { kind: "HorizontalPodAutoscaler", ...hpa };
+  if (scaledObject) return { kind: "ScaledObject", ...scaledObject };
+  complain([], "needs hpa: namespace/name, or scaledObject: namespace/name");
+  return undefined;
+}
+
+function resolveDemand(written: WrittenTarget, complain: Complain): DemandSource | undefined {
+  const { model, query, labels = {}, metricPrefix = "vllm:" } = written;
+  if (model && query) complain(["query"], "cannot be set beside model; keep one of them");
+  if ((model ?? query) && written.capacity === undefined) {
+    complain(["capacity"], "is missing; expected the requests a second that one replica serves well, such as 4");
+  }
+  if (model) return { kind: "model", models: model, labels, metricPrefix };
+  for (const key of ["labels", "metricPrefix"] as const) {
+    if (written[key] !== undefined) complain([key], "applies only with model; remove it or set model");
+  }
+  return query ? { kind: "query", query } : undefined;
+}
+
+function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: Complain): Target {
+  const object = resolveObject(written, complain);
+  const timezone = written.timezone ?? config.timezone ?? DEFAULTS.timezone;
+  const holidays = written.holidays ?? [];
+  return {
+    name: written.name ?? object?.name ?? "",
+    object,
+    demand: resolveDemand(written, complain),
+    capacityRps: written.capacity,
+    coldStartMs: written.coldStart ?? DEFAULTS.coldStartMs,
+    intervalMs: config.interval ?? DEFAULTS.intervalMs,
+    coverage: written.coverage ?? DEFAULTS.coverage,
+    minReplicas: written.minReplicas ?? 0,
+    maxFloor: written.maxFloor,
+    observe: written.observe ?? false,
+    timezone,
+    holidays,
+    schedules: (written.schedules ?? []).map((schedule, index) =>
+      resolveSchedule(schedule, { timezone, holidays }, within(complain, "schedules", index)),
+    ),
+    events: (written.events ?? []).map((event, index) => ({
+      ...resolveRange(event, timezone, within(complain, "events", index)),
+      name: event.name ?? event.from,
+      minReplicas: event.minReplicas,
+    })),
+    exclude: (written.exclude ?? []).map((range, index) =>
+      resolveRange(range, timezone, within(complain, "exclude", index)),
+    ),
+  };
+}
+
+function resolvePrometheus(
+  written: NonNullable<WrittenConfig["prometheus"]>,
+  folder: string,
+  complain: Complain,
+): PrometheusSettings {
+  const { url, headers = {}, basicAuth, bearerTokenFile, caFile, timeout = DEFAULT_TIMEOUT_MS } = written;
+  if (basicAuth && bearerTokenFile) complain(["bearerTokenFile"], "cannot be set beside basicAuth; keep one of them");
+  return {
+    url,
+    headers,
+    timeoutMs: timeout,
+    basicAuth: basicAuth && { ...basicAuth, passwordFile: resolve(folder, basicAuth.passwordFile) },
+    bearerTokenFile: bearerTokenFile && resolve(folder, bearerTokenFile),
+    caFile: caFile && resolve(folder, caFile),
+  };
+}
+
+function refuseRepeats(keys: (string | undefined)[], advice: string, complain: Complain): void {
+  keys.forEach((key, index) => {
+    const first = keys.indexOf(key);
+    if (key && first < index) complain(["targets", index], `repeats ${key} from targets[${first}]; ${advice}`);
+  });
+}
+
+/** Fills in defaults and checks the settings against each other. Paths are relative to `folder`. */
+export function resolveConfig(written: WrittenConfig, folder: string, complain: Complain): Config {
+  const targets = written.targets.map((target, index) =>
+    resolveTarget(target, written, within(complain, "targets", index)),
+  );
+  const objects = targets.map(({ object }) => object && describeObject(object));
+  refuseRepeats(objects, "two targets would fight over it, so merge them", complain);
+  const names = targets.map(({ name }) => name && `the name "${name}"`);
+  refuseRepeats(names, "give each target a name of its own", complain);
+  const prometheus =
+    written.prometheus && resolvePrometheus(written.prometheus, folder, within(complain, "prometheus"));
+  return { prometheus, targets };
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
+import * as values from "./values.ts";
+
+export const MAX_TARGETS = 2000;
+
+const path = text("the path of a file");
+const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);
+const holidays = oneOrMore(field(values.dates)).transform((ranges) => ranges.flat());
+const yesOrNo = z.union([z.boolean(), z.stringbool()], expecting("true or false"));
+
+function keyed<Value extends z.ZodType>(keys: RegExp, expected: string, value: Value): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string().regex(keys), value, {
+    error: (issue) => (issue.code === "invalid_key" ? `expected ${expected}` : "expected name: value pairs"),
+  });
+}
+
+// The message leaves the value out, in case it holds a password.
+const url = z
+  .url({ protocol: /^https?$/, error: "expected a URL such as http://prometheus.monitoring:9090", abort: true })
+  .refine((input) => new URL(input).password + new URL(input).username === "", {
+    error: "must not hold a user name or password; use basicAuth with a passwordFile",
+  });
+
+const prometheus = group({
+  url,
+  headers: keyed(
+    /^(?![Aa][Uu][Tt][Hh][Oo][Rr][Ii][Zz][Aa][Tt][Ii][Oo][Nn]$)[\w-]+$/,
+    "a header name other than Authorization; secrets go in bearerTokenFile or basicAuth",
+    z.union([z.string().regex(/^[ -~]*$/, "expected plain text on one line"), z.number()]).transform(String),
+  ).optional(),
+  basicAuth: group({ username: text("a user name"), passwordFile: path }).optional(),
+  bearerTokenFile: path.optional(),
+  caFile: path.optional(),
+  timeout: field(values.timeout).optional(),
+});
+
+const schedule = group({
+  name: label.optional(),
+  days: oneOrMore(field(values.weekdays)).refine((days) => days.length > 0, "needs at least one day"),
+  from: field(values.timeOfDay),
+  to: field(values.timeOfDay),
+  minReplicas: field(values.replicas),
+  timezone: field(values.timezone).optional(),
+  holidays: holidays.optional(),
+});
+
+const range = { name: label.optional(), from: field(values.moment), to: field(values.moment) };
+
+const target = group({
+  name: text("letters, digits, dots, dashes and underscores, up to 63", /^[a-z0-9][\w.-]{0,62}$/i).optional(),
+  hpa: field(values.objectName).optional(),
+  scaledObject: field(values.objectName).optional(),
+  model: oneOrMore(text("vLLM's model_name label"))
+    .refine((models) => models.length > 0, "needs at least one name")
+    .optional(),
+  labels: keyed(/^[a-zA-Z_]\w*$/, "a Prometheus label name", oneOrMore(text("a label value"))).optional(),
+  metricPrefix: text("the start of a metric name, such as vllm: or ray_vllm_", /^([a-zA-Z_:][\w:]*)?$/).optional(),
+  query: text("PromQL that gives one series of requests a second").optional(),
+  capacity: field(values.capacity).optional(),
+  coldStart: field(values.coldStart).optional(),
+  coverage: field(values.coverage).optional(),
+  minReplicas: field(values.replicas).optional(),
+  maxFloor: field(values.replicas).optional(),
+  observe: yesOrNo.optional(),
+  timezone: field(values.timezone).optional(),
+  schedules: list(schedule).nullish(),
+  events: list(group({ ...range, minReplicas: field(values.replicas) })).nullish(),
+  holidays: holidays.nullish(),
+  exclude: list(group(range)).nullish(),
+});
+
+/** The config file as it is written. `resolve.ts` turns it into what the program uses. */
+export const configSchema = group({
+  prometheus: prometheus.optional(),
+  timezone: field(values.timezone).optional(),
+  interval: field(values.interval).optional(),
+  targets: list(target, MAX_TARGETS),
+});
+
+export type WrittenConfig = z.output<typeof configSchema>;
+export type WrittenTarget = z.output<typeof target>;
+export type WrittenSchedule = z.output<typeof schedule>;

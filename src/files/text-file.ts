@@ -1,0 +1,40 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { messageOf, UsageError } from "../errors.ts";
+
+interface Expectation {
+  what: string;
+  maxMegabytes: number;
+  advice: string;
+}
+
+/** A pipe has no size to check beforehand, so this reads until one byte past the limit. */
+function readUpTo(file: string, maxBytes: number): Uint8Array {
+  const buffer = Buffer.allocUnsafe(maxBytes + 1);
+  const descriptor = openSync(file, "r");
+  try {
+    let length = 0;
+    for (let count = -1; count !== 0 && length <= maxBytes; length += count) {
+      count = readSync(descriptor, buffer, length, buffer.length - length, null);
+    }
+    return buffer.subarray(0, length);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Reads UTF-8, or UTF-16 with a byte order mark. */
+export function readTextFile(file: string, { what, maxMegabytes, advice }: Expectation): string {
+  const maxBytes = maxMegabytes * 2 ** 20;
+  let bytes: Uint8Array;
+  try {
+    bytes = readUpTo(file, maxBytes);
+  } catch (error) {
+    const cause = (error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : messageOf(error);
+    throw new UsageError(`Cannot read the ${what} ${file}: ${cause}. ${advice}`);
+  }
+  if (bytes.length > maxBytes) {
+    throw new UsageError(`The ${what} ${file} is over the limit of ${maxMegabytes} MB. Check the path, or shorten it.`);
+  }
+  return legacyHookDecode(bytes);
+}

@@ -1,0 +1,107 @@
+import type { Forecast } from "../forecast/contract.ts";
+import { coveredRange, type Target } from "../target.ts";
+import { HOUR_MS, MINUTE_MS } from "../time.ts";
+import { counted, dayAndTime, rate, span } from "../wording.ts";
+import type { Claim, Notice } from "./reasons.ts";
+import type { FloorRecord } from "./scaler.ts";
+
+/** What a tick knows about demand. */
+export type Outlook =
+  | { kind: "forecast"; forecast: Forecast; stepMs: number }
+  | { kind: "unavailable"; cause: Notice }
+  | { kind: "schedules-only" }
+  /** History was not read, because a pin decides anyway. */
+  | { kind: "not-asked" };
+
+export interface DemandAssessment {
+  claim?: Claim;
+  memory: Pick<FloorRecord, "forecastFloor" | "loadReplicas" | "troubleSinceMs">;
+  notices: Notice[];
+}
+
+/** How long a floor may rest on history that has stopped coming. */
+export const TROUBLE_LIMIT_MS = 24 * HOUR_MS;
+
+/** The newest sample is often a step late, and some backends hide it, so that alone is no gap. */
+export function hasGap(forecast: Forecast, stepMs: number): boolean {
+  return forecast.timeMs - forecast.load.timeMs >= Math.max(2 * stepMs, 15 * MINUTE_MS);
+}
+
+function forecastClaim(target: Target, forecast: Forecast): Claim {
+  const { replicas, cause, load } = forecast;
+  const needs = counted(replicas, "replica");
+  if (cause === "present-load") {
+    return { replicas, reason: cause, message: `The present load of ${rate(load.rps)} needs ${needs}.` };
+  }
+  if (cause === "hold") {
+    return { replicas, reason: cause, message: `Keeping ${needs}: demand is likely back before one could reload.` };
+  }
+  const until = dayAndTime(coveredRange(target, forecast.timeMs).toMs, target.timezone);
+  const demand = `${rate(forecast.expectedRps)} is expected by ${until}, up to ${rate(forecast.upperRps)}`;
+  return { replicas, reason: "forecast", message: `${demand}, which needs ${needs}.` };
+}
+
+function shortHistory({ season, historyMs }: Forecast): Notice[] {
+  if (season === "weekly") return [];
+  const limit =
+    season === "daily" ? "follows the daily pattern but cannot see a weekly one" : "follows recent load only";
+  return [{ code: "short-history", message: `With ${span(historyMs)} of history, the forecast ${limit} yet.` }];
+}
+
+function noForecast(why: string, troubleSinceMs: number, notices: Notice[] = []): DemandAssessment {
+  const message = `${why}, so only schedules and the resting floor apply until history comes back.`;
+  return { memory: { troubleSinceMs }, notices: [...notices, { code: "no-forecast", message }] };
+}
+
+function fromForecast(target: Target, forecast: Forecast, stepMs: number): DemandAssessment {
+  const claim = forecastClaim(target, forecast);
+  const memory = { forecastFloor: forecast.replicas, loadReplicas: forecast.load.replicas };
+  if (!hasGap(forecast, stepMs)) return { claim, memory, notices: shortHistory(forecast) };
+
+  const troubleSinceMs = forecast.load.timeMs;
+  const silence = `The last sample is ${span(forecast.timeMs - troubleSinceMs)} old`;
+  if (forecast.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return noForecast(silence, troubleSinceMs);
+  const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
+  const message = `${silence}. The seasonal forecast goes on until ${until}; check that the pods are being scraped.`;
+  return { claim, memory: { ...memory, troubleSinceMs }, notices: [{ code: "history-gap", message }] };
+}
+
+function fromMemory(target: Target, cause: Notice, record: FloorRecord | undefined, tickMs: number): DemandAssessment {
+  const { forecastFloor, loadReplicas, troubleSinceMs = tickMs } = record ?? {};
+  const untilMs = troubleSinceMs + TROUBLE_LIMIT_MS;
+  if (tickMs >= untilMs) {
+    return noForecast(`There has been no history for ${span(tickMs - troubleSinceMs)}`, troubleSinceMs, [cause]);
+  }
+  if (forecastFloor === undefined) return noForecast("There is no earlier forecast to hold", troubleSinceMs, [cause]);
+  const message = `With no history, the last forecast floor is held until ${dayAndTime(untilMs, target.timezone)}.`;
+  return {
+    claim: { replicas: forecastFloor, reason: "last-forecast", message },
+    memory: { forecastFloor, loadReplicas, troubleSinceMs },
+    notices: [cause],
+  };
+}
+
+/** The forecast's claim on the floor. Missing history is never read as zero traffic, nor trusted for ever. */
+export function assessDemand(
+  target: Target,
+  outlook: Outlook,
+  record: FloorRecord | undefined,
+  tickMs: number,
+): DemandAssessment {
+  switch (outlook.kind) {
+    case "forecast":
+      return fromForecast(target, outlook.forecast, outlook.stepMs);
+    case "unavailable":
+      return fromMemory(target, outlook.cause, record, tickMs);
+    case "schedules-only":
+      return { memory: {}, notices: [] };
+    case "not-asked": {
+      const { forecastFloor, loadReplicas, troubleSinceMs } = record ?? {};
+      return { memory: { forecastFloor, loadReplicas, troubleSinceMs }, notices: [] };
+    }
+  }
+}
+
+export function modelsOf(outlook: Outlook): string[] | undefined {
+  return outlook.kind === "forecast" ? outlook.forecast.models : undefined;
+}

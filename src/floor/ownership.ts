@@ -1,0 +1,53 @@
+import { HOUR_MS, MINUTE_MS } from "../time.ts";
+import type { Notice } from "./reasons.ts";
+import type { FloorRecord, FloorValue, Scaler } from "./scaler.ts";
+
+export interface Ownership extends Pick<FloorRecord, "userValue" | "reverts" | "raisedAtMs" | "contestedUntilMs"> {
+  notices: Notice[];
+}
+
+const REVERT_LIMIT = 3;
+/** Flux reverts every 10 minutes or so: a raise that outlives one tick has not yet been left alone. */
+const LEFT_ALONE_MS = 30 * MINUTE_MS;
+/** After this long one raise is tried again, so that a mended GitOps rule takes effect by itself. */
+const BACK_OFF_MS = 6 * HOUR_MS;
+
+/** A live value that is not our last write is the user's. */
+export function userValueOf({ value, record }: Scaler): FloorValue {
+  return record && value === record.written ? record.userValue : value;
+}
+
+function edited(before: number, after: number): Notice {
+  const edit = `Someone else set the floor to ${after}, so that is the resting floor now (it was ${before}).`;
+  if (after < before) return { code: "resting-lowered", message: edit };
+  const advice = `Those replicas are paid for around the clock; if that was not meant, set it back to ${before}.`;
+  return { code: "resting-raised", message: `${edit} ${advice}` };
+}
+
+function reverted(record: FloorRecord, tickMs: number): Ownership {
+  const { userValue } = record;
+  const reverts = record.reverts + 1;
+  if (reverts >= REVERT_LIMIT) return { userValue, reverts, contestedUntilMs: tickMs + BACK_OFF_MS, notices: [] };
+  const message =
+    `Something put the floor back to ${userValue ?? 0} (${reverts} of ${REVERT_LIMIT} times before Forewarm backs off). ` +
+    "Keep the minimum out of the manifest that deploys this object.";
+  return { userValue, reverts, notices: [{ code: "reverted", message }] };
+}
+
+/** Whose value is on the object, and whether something keeps undoing ours. */
+export function readOwnership(scaler: Scaler, tickMs: number): Ownership {
+  const { record, value } = scaler;
+  const userValue = userValueOf(scaler);
+  const settled = { userValue, reverts: 0, notices: [] };
+  if (!record) return settled;
+  if (value !== record.written) {
+    const [before, after] = [record.userValue ?? 0, userValue ?? 0];
+    if (after !== before) return { ...settled, notices: [edited(before, after)] };
+    // Writing 0 where the field was unset undoes nothing unless we had moved it.
+    if ((record.written ?? 0) !== after) return { ...reverted(record, tickMs), userValue };
+  }
+  const { reverts, raisedAtMs, contestedUntilMs = -Infinity } = record;
+  if (tickMs < contestedUntilMs) return { userValue, reverts, contestedUntilMs, notices: [] };
+  if (raisedAtMs !== undefined && tickMs - raisedAtMs >= LEFT_ALONE_MS) return settled;
+  return { userValue, reverts, raisedAtMs, notices: [] };
+}

@@ -1,0 +1,43 @@
+import { DateTime } from "luxon";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "./time.ts";
+
+const WEEKDAY_NAMES = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
+/** A named locale keeps the output the same everywhere, and spares luxon a slow look-up of the system's. */
+export function localTime(timeMs: number, timezone: string): DateTime {
+  return DateTime.fromMillis(timeMs, { zone: timezone, locale: "en-US" });
+}
+
+/** "Mon 09:05" */
+export function dayAndTime(timeMs: number, timezone: string): string {
+  const local = localTime(timeMs, timezone);
+  return `${WEEKDAY_NAMES[local.weekday - 1]} ${local.toFormat("HH:mm")}`;
+}
+
+/** "Mon 4 Jan 2027 09:05" */
+export function dateAndTime(timeMs: number, timezone: string): string {
+  return localTime(timeMs, timezone).toFormat("ccc d LLL yyyy HH:mm");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Three significant digits, never in exponent form. */
+export function figure(value: number): string {
+  return String(value >= 1000 ? Math.round(value) : Number(Number(value.toPrecision(3)).toFixed(4)));
+}
+
+export function percent(share: number): string {
+  return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 2 : 1)}%`;
+}
+
+export function rate(requestsPerSecond: number): string {
+  return `${figure(requestsPerSecond)} req/s`;
+}
+
+export function span(durationMs: number): string {
+  if (durationMs < 2 * HOUR_MS) return counted(Math.round(durationMs / MINUTE_MS), "minute");
+  if (durationMs < 2 * DAY_MS) return counted(Math.round(durationMs / HOUR_MS), "hour");
+  return counted(Math.round(durationMs / DAY_MS), "day");
+}

@@ -1,0 +1,122 @@
+import { describe, expect, it } from "vitest";
+import { decide } from "../../src/floor/decide.ts";
+import { afterChange, type Scaler } from "../../src/floor/scaler.ts";
+import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
+
+const START_MS = Date.parse("2027-01-04T10:00:00Z");
+const always = (minReplicas: number) => [{ days: "daily", from: "00:00", to: "24:00", minReplicas }];
+
+/** An object that ticks are run against, with times in minutes from the start. */
+function object(written: object = {}, initial: Partial<Scaler> = {}) {
+  let scaler: Scaler = { value: 1, lowest: 1, maximum: 20, notices: [], ...initial };
+  return {
+    edit: (value: number | null) => (scaler = { ...scaler, value }),
+    tick(minutes: number, demand: number | ReturnType<typeof forecastOf>) {
+      const nowMs = START_MS + minutes * MINUTE_MS;
+      const outlook = typeof demand === "number" ? forecastOf(demand, nowMs) : demand;
+      const decision = decide({ target: targetOf(written), scaler, outlook, nowMs });
+      scaler = afterChange(scaler, decision.change);
+      return { ...decision, codes: decision.notices.map(({ code }) => code) };
+    },
+  };
+}
+
+describe("the floor", () => {
+  it.each([
+    [{}, 0, 1, "resting", []],
+    [{ minReplicas: 3 }, 2, 3, "resting", []],
+    [{ schedules: always(4) }, 3, 4, "schedule", []],
+    [{ schedules: always(4) }, 5, 5, "forecast", []],
+    [{ maxFloor: 6 }, 9, 6, "capped-by-max-floor", ["capped-by-max-floor"]],
+    [{ maxFloor: 6, schedules: always(8) }, 9, 8, "schedule", ["capped-by-max-floor"]],
+    [{ maxFloor: 6, minReplicas: 10 }, 9, 10, "resting", []],
+    [{ schedules: always(30) }, 9, 20, "capped-by-maximum", ["capped-by-maximum"]],
+  ])("of %j with a forecast of %d is %d (%s)", (written, replicas, floor, reason, codes) => {
+    expect(object(written).tick(0, replicas)).toMatchObject({ floor, reason, codes });
+  });
+
+  it("is not written again while nothing differs", () => {
+    const llama = object();
+    expect(llama.tick(0, 5).change).toMatchObject({ value: 5, record: { userValue: 1, written: 5 } });
+    expect(llama.tick(5, 5).change).toBeUndefined();
+  });
+
+  it("fails loudly when the recorded tick is far in the future", () => {
+    const llama = object();
+    llama.tick(600, 5);
+    expect(llama.tick(595, 1)).toMatchObject({ floor: 5, reason: "stale-tick", codes: [] });
+    expect(llama.tick(0, 1)).toMatchObject({ floor: 5, codes: ["future-tick"] });
+  });
+});
+
+describe("missing history", () => {
+  it("is counted from the last sample, even when a gap turns into an outage", () => {
+    const llama = object();
+    expect(llama.tick(600, forecastOf(5, START_MS + 10 * HOUR_MS, START_MS)).codes).toEqual(["history-gap"]);
+    expect(llama.tick(23 * 60 + 55, NO_HISTORY)).toMatchObject({ floor: 5, reason: "last-forecast" });
+    expect(llama.tick(24 * 60, NO_HISTORY)).toMatchObject({
+      floor: 1,
+      codes: ["prometheus-unavailable", "no-forecast"],
+    });
+  });
+
+  it("starts a new count after history has come back", () => {
+    const llama = object();
+    llama.tick(0, 5);
+    llama.tick(5, NO_HISTORY);
+    llama.tick(23 * 60, 7);
+    expect(llama.tick(25 * 60, NO_HISTORY).floor).toBe(7);
+  });
+
+  it("holds the forecast's floor and not a schedule's", () => {
+    const llama = object({ schedules: [{ days: "mon", from: "09:00", to: "11:00", minReplicas: 9 }] });
+    expect(llama.tick(0, 3).floor).toBe(9);
+    expect(llama.tick(120, NO_HISTORY).floor).toBe(3);
+  });
+
+  it("fails a target that has never had any", () => {
+    expect(object().tick(0, NO_HISTORY).codes).toContain("no-forecast");
+  });
+});
+
+describe("reverts", () => {
+  function revertEvery(minutes: number, count: number) {
+    const llama = object();
+    for (let minute = 0; minute < minutes * count; minute += 5) {
+      llama.tick(minute, 5);
+      if ((minute + 5) % minutes === 0) llama.edit(1);
+    }
+    return llama;
+  }
+
+  it("end in contested even when each raise outlives a tick", () => {
+    expect(revertEvery(10, 3).tick(30, 5)).toMatchObject({ floor: 1, reason: "contested" });
+  });
+
+  it("do not add up when they are ordinary deploys an hour apart", () => {
+    expect(revertEvery(60, 5).tick(300, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
+  });
+
+  it("are tried against once more after six hours", () => {
+    const llama = revertEvery(5, 3);
+    llama.tick(15, 5);
+    expect(llama.tick(370, 5).reason).toBe("contested");
+    expect(llama.tick(375, 5).floor).toBe(5);
+    llama.edit(1);
+    expect(llama.tick(380, 5).reason).toBe("contested");
+  });
+
+  it("are not seen in a ScaledObject's unset minimum being written as zero", () => {
+    const llama = object({}, { value: null, lowest: 0 });
+    llama.tick(0, 0);
+    llama.edit(0);
+    expect(llama.tick(5, 0)).toMatchObject({ codes: [], change: { value: 0, record: { userValue: 0 } } });
+  });
+});
+
+it("raises a pin of zero to the lowest floor that an HPA accepts", () => {
+  expect(object({}, { value: 3, pin: { replicas: 0, untilMs: START_MS + HOUR_MS } }).tick(0, 5).change).toMatchObject({
+    value: 1,
+  });
+});
