@@ -1,0 +1,61 @@
+import { pin, unpin } from "../../jobs/pin.ts";
+import { restore } from "../../jobs/restore.ts";
+import { run } from "../../jobs/run.ts";
+import * as values from "../../src/config/values.ts";
+import { UsageError } from "../../src/errors.ts";
+import type { TargetResult } from "../../src/floor/result.ts";
+import { resultText } from "../../src/report/result-text.ts";
+import { plainTarget } from "../../src/target.ts";
+import { kubernetes, liveServices } from "../adapters.ts";
+import { type Configured, configured } from "../configured.ts";
+import { readFlag } from "../flags.ts";
+import { logResult } from "../log.ts";
+import type { CommonOptions } from "../options.ts";
+import { colors, exitCodeFor, print, printJson } from "../output.ts";
+
+interface RestoreOptions extends CommonOptions {
+  all?: boolean;
+  namespace?: string;
+  force?: boolean;
+}
+
+function tell(results: TargetResult[], { json }: CommonOptions): number {
+  // On a terminal the log would only repeat the results.
+  if (!process.stderr.isTTY) results.forEach(logResult);
+  if (json) printJson({ targets: results });
+  else print(results.map((result) => resultText(result, colors)).join("\n") || "There are no targets.");
+  return exitCodeFor(results);
+}
+
+export async function runCommand(options: CommonOptions): Promise<number> {
+  const { services, targets } = configured(options);
+  return tell(await run(services, targets, Date.now()), options);
+}
+
+export async function pinCommand(count: string | undefined, options: CommonOptions & { for: string }): Promise<number> {
+  const replicas = readFlag("N", count, values.replicas);
+  const lengthMs = readFlag("--for", options.for, values.pinLength)!;
+  const { services, targets } = configured(options);
+  if (replicas !== undefined && targets.length > 1) {
+    throw new UsageError(`That would pin all ${targets.length} targets at ${replicas}. Name one with --target.`);
+  }
+  return tell(await pin(services, targets, { replicas, lengthMs }, Date.now()), options);
+}
+
+export async function unpinCommand(options: CommonOptions): Promise<number> {
+  const { services, targets } = configured(options);
+  return tell(await unpin(services, targets, Date.now()), options);
+}
+
+async function annotated(namespace: string | undefined): Promise<Omit<Configured, "config">> {
+  const { findManaged } = await import("../../src/kubernetes/cluster.ts");
+  const objects = await findManaged(await kubernetes(), namespace);
+  const targets = objects.map((object) => ({ ...plainTarget(`${object.namespace}/${object.name}`), object }));
+  return { targets, services: liveServices({}, targets, "") };
+}
+
+export async function restoreCommand(options: RestoreOptions): Promise<number> {
+  if (options.namespace !== undefined && !options.all) throw new UsageError("--namespace applies only with --all.");
+  const { services, targets } = options.all ? await annotated(options.namespace) : configured(options);
+  return tell(await restore(services, targets, { force: options.force === true }, Date.now()), options);
+}

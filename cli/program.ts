@@ -1,0 +1,91 @@
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+import { DEFAULT_CONFIG } from "./options.ts";
+
+const { version, description } = createRequire(import.meta.url)("forewarm/package.json") as Record<string, string>;
+
+/** A command's code and libraries load only when it runs. */
+function lazily<Arguments extends unknown[]>(
+  load: () => Promise<(...received: Arguments) => Promise<number>>,
+): (...received: Arguments) => Promise<void> {
+  return async (...received) => {
+    process.exitCode = await (await load())(...received);
+  };
+}
+
+function withConfig(command: Command): Command {
+  return command
+    .option("--config <file>", `the config file (default: ${DEFAULT_CONFIG})`)
+    .option("--target <name>", "only this target")
+    .option("--json", "print JSON");
+}
+
+function withSource(command: Command): Command {
+  return withConfig(command)
+    .optionsGroup("Settings, which override the config's:")
+    .option("--capacity <rps>", "requests a second that one replica serves well")
+    .option("--cold-start <duration>", "from a pod's creation to serving (default: 10m)")
+    .option("--interval <duration>", "time between ticks (default: 5m)")
+    .option("--timezone <zone>", "for seasons, and for times without an offset (default: UTC)")
+    .option("--coverage <share>", "how often the floor should suffice (default: 0.95)")
+    .optionsGroup("History from a file, with no server contacted:")
+    .option("--history <file>", "a CSV file or a saved query_range reply")
+    .option("--column <name>", "the series to use, if there are several")
+    .option("--sum", "add the series up")
+    .addOption(new Option("--values <kind>", "what the numbers are").choices(["rate", "counter"]))
+    .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
+    .addOption(new Option("--decimal <mark>", "how to read 1,234").choices(["point", "comma"]))
+    .optionsGroup("Options:");
+}
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  forewarm ${line}`).join("\n")}`;
+}
+
+export function createProgram(): Command {
+  const program = new Command("forewarm")
+    .description(description!)
+    .version(version!)
+    .exitOverride()
+    .showHelpAfterError("Add --help for usage.")
+    .addHelpText("after", examples("demo", "plan --history traffic.csv --capacity 4", "run --config forewarm.yaml"));
+  const writing = () => import("./commands/write.ts");
+
+  program
+    .command("demo")
+    .description("watch a generated working week; needs no cluster")
+    .action(lazily(async () => (await import("./commands/demo.ts")).demoCommand));
+
+  withSource(program.command("plan"))
+    .description("show the floor now and for the next 24 hours")
+    .option("--at <time>", "pretend it is then (default: now, or a file's last row)")
+    .addHelpText("after", examples("plan", 'plan --history traffic.csv --capacity 4 --at "2027-01-04 08:45"'))
+    .action(lazily(async () => (await import("./commands/plan.ts")).planCommand));
+
+  withConfig(program.command("run"))
+    .description("set every target's floor for this tick")
+    .addHelpText("after", examples("run", "run --target llama --json"))
+    .action(lazily(async () => (await writing()).runCommand));
+
+  withConfig(program.command("pin"))
+    .description("hold the floor at N, or where it is, for a while")
+    .argument("[N]", "the floor to hold")
+    .requiredOption("--for <duration>", "how long, up to 30d")
+    .addHelpText("after", examples("pin 8 --for 2h --target llama", "pin --for 30m"))
+    .action(lazily(async () => (await writing()).pinCommand));
+
+  withConfig(program.command("unpin"))
+    .description("end a pin and set the usual floor")
+    .addHelpText("after", examples("unpin --target llama"))
+    .action(lazily(async () => (await writing()).unpinCommand));
+
+  withConfig(program.command("restore"))
+    .description("put every floor back to your own value")
+    .addOption(new Option("--all", "find the objects by annotation, with no config").conflicts(["config", "target"]))
+    .option("--namespace <name>", "with --all, look only here")
+    .option("--force", "even if that cuts replicas that the load needs")
+    .addHelpText("after", examples("restore --target llama", "restore --all"))
+    .action(lazily(async () => (await writing()).restoreCommand));
+
+  return program;
+}

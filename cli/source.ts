@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { parse } from "node:path";
+import type { ReadingServices } from "../jobs/services.ts";
+import * as values from "../src/config/values.ts";
+import { UsageError } from "../src/errors.ts";
+import { sampleTime, type Series } from "../src/series.ts";
+import { plainTarget, type Target } from "../src/target.ts";
+import { readFlag } from "./flags.ts";
+import { DEFAULT_CONFIG, type SourceOptions } from "./options.ts";
+
+/** Where `plan` and `backtest` get their targets and history. */
+export interface Source {
+  services: ReadingServices;
+  targets: Target[];
+  /** The present or, for a file, its last row. */
+  nowMs: number;
+  fileSeries?: Series;
+}
+
+function withFlags(target: Target, options: SourceOptions): Target {
+  return {
+    ...target,
+    capacityRps: readFlag("--capacity", options.capacity, values.capacity) ?? target.capacityRps,
+    coldStartMs: readFlag("--cold-start", options.coldStart, values.coldStart) ?? target.coldStartMs,
+    intervalMs: readFlag("--interval", options.interval, values.interval) ?? target.intervalMs,
+    timezone: readFlag("--timezone", options.timezone, values.timezone) ?? target.timezone,
+    coverage: readFlag("--coverage", options.coverage, values.coverage) ?? target.coverage,
+  };
+}
+
+/** A config that merely lies in the folder is used only when the flags are not enough. */
+async function targetForFile(file: string, { config, target, capacity }: SourceOptions): Promise<Target> {
+  const wantsConfig = config ?? target ?? (capacity === undefined && existsSync(DEFAULT_CONFIG));
+  if (!wantsConfig) return plainTarget(parse(file).name);
+  const { loadConfig, selectTargets } = await import("../src/config/load.ts");
+  const [only, another] = selectTargets(loadConfig(config ?? DEFAULT_CONFIG), target);
+  if (!only || another) throw new UsageError("A history file belongs to one target. Name it with --target.");
+  return only;
+}
+
+async function fromFile(file: string, options: SourceOptions): Promise<Source> {
+  const target: Target = { ...withFlags(await targetForFile(file, options), options), demand: { kind: "file" } };
+  if (target.capacityRps === undefined) {
+    throw new UsageError("--capacity is missing: give the requests a second that one replica serves well, such as 4.");
+  }
+  const { readHistoryFile } = await import("../src/history/file.ts");
+  const history = readHistoryFile(file, { ...options, timezone: target.timezone });
+  const { series } = history;
+  const nowMs = sampleTime(series, series.rates.length - 1);
+  return { services: { history: async () => history }, targets: [target], nowMs, fileSeries: series };
+}
+
+export async function openSource(options: SourceOptions): Promise<Source> {
+  if (options.history !== undefined) return fromFile(options.history, options);
+  const { configured } = await import("./configured.ts");
+  const { services, targets } = configured(options);
+  return { services, targets: targets.map((target) => withFlags(target, options)), nowMs: Date.now() };
+}

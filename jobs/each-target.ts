@@ -1,0 +1,27 @@
+import pMap from "p-map";
+import { messageOf, TargetError } from "../src/errors.ts";
+import type { Notice } from "../src/floor/reasons.ts";
+import type { TargetResult } from "../src/floor/result.ts";
+
+// Enough that a few hanging targets do not hold up the rest, and few enough to be kind to the servers.
+const TARGETS_AT_ONCE = 8;
+
+export function noticeOf(error: unknown): Notice {
+  if (error instanceof TargetError) return { code: error.code, message: error.message };
+  return { code: "internal-error", message: `${messageOf(error)}. This is a fault in Forewarm; please report it.` };
+}
+
+function failure(name: string, error: unknown): TargetResult {
+  const notice = noticeOf(error);
+  return { name, status: "failed", floor: null, reason: notice.code, message: notice.message, notices: [notice] };
+}
+
+/** One failing target never stops the others: its error becomes its result. */
+export function eachTarget<Item extends { name: string }, Result>(
+  targets: readonly Item[],
+  job: (target: Item) => Promise<Result>,
+): Promise<(Result | TargetResult)[]> {
+  return pMap(targets, (target) => job(target).catch((error: unknown) => failure(target.name, error)), {
+    concurrency: TARGETS_AT_ONCE,
+  });
+}

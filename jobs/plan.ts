@@ -1,0 +1,38 @@
+import { decide, tickOf } from "../src/floor/decide.ts";
+import { modelsOf } from "../src/floor/demand.ts";
+import { statusOf } from "../src/floor/reasons.ts";
+import type { Plan, TargetResult } from "../src/floor/result.ts";
+import type { Scaler } from "../src/floor/scaler.ts";
+import { userValueOf } from "../src/floor/ownership.ts";
+import { PLAN_HORIZON_MS, planTimeline } from "../src/floor/timeline.ts";
+import type { Target } from "../src/target.ts";
+import { eachTarget } from "./each-target.ts";
+import { lookAt } from "./look.ts";
+import { readOutlook } from "./outlook.ts";
+import type { ReadingServices } from "./services.ts";
+
+/** What the object records now says nothing about an earlier time, except for the user's own value. */
+function asOf(scaler: Scaler, tickMs: number): Scaler {
+  if (!scaler.record || scaler.record.tickMs <= tickMs) return scaler;
+  return { ...scaler, value: userValueOf(scaler), record: undefined, pin: undefined };
+}
+
+export async function planTarget(services: ReadingServices, target: Target, nowMs: number): Promise<Plan> {
+  const tickMs = tickOf(target, nowMs);
+  const { scaler, live } = await lookAt(services, target);
+  const { outlook, forecaster, notices: found } = await readOutlook(services, target, tickMs, live);
+  const situation = { target, scaler: asOf(scaler, tickMs), outlook, nowMs, notices: found };
+  const { floor, reason, message, notices } = decide(situation);
+  const timeline = planTimeline(situation, forecaster?.ahead(tickMs, PLAN_HORIZON_MS));
+  const models = modelsOf(outlook);
+  return { name: target.name, status: statusOf(notices), floor, reason, message, notices, models, target, timeline };
+}
+
+/** The floor now and for the coming day. Nothing is written. */
+export function plan(
+  services: ReadingServices,
+  targets: readonly Target[],
+  nowMs: number,
+): Promise<(Plan | TargetResult)[]> {
+  return eachTarget(targets, (target) => planTarget(services, target, nowMs));
+}

@@ -1,0 +1,57 @@
+import { type Decision, tickOf } from "../src/floor/decide.ts";
+import { hasGap } from "../src/floor/demand.ts";
+import { userValueOf } from "../src/floor/ownership.ts";
+import { objectionToRestore } from "../src/floor/restore.ts";
+import type { TargetResult } from "../src/floor/result.ts";
+import type { LiveScaler } from "../src/floor/scaler.ts";
+import { objectOf, type Target } from "../src/target.ts";
+import { applyDecision } from "./apply.ts";
+import { eachTarget } from "./each-target.ts";
+import { readOutlook } from "./outlook.ts";
+import type { Services } from "./services.ts";
+
+/** Measured now if the target has history; otherwise as the last run recorded it. */
+async function loadReplicas(services: Services, target: Target, scaler: LiveScaler, nowMs: number): Promise<number> {
+  const { outlook } = await readOutlook(services, target, tickOf(target, nowMs), scaler);
+  if (outlook.kind === "forecast" && !hasGap(outlook.forecast, outlook.stepMs)) return outlook.forecast.load.replicas;
+  return scaler.record?.loadReplicas ?? 0;
+}
+
+async function decideRestore(scaler: LiveScaler, measureLoad: (() => Promise<number>) | undefined): Promise<Decision> {
+  const floor = scaler.value ?? 0;
+  if (!scaler.record && !scaler.pin && scaler.notices.length === 0) {
+    return { floor, reason: "unchanged", message: "Forewarm holds nothing on this object.", notices: [] };
+  }
+  const value = userValueOf(scaler);
+  const isCut = (value ?? 0) < floor && !scaler.blocked;
+  const objection =
+    isCut && measureLoad && objectionToRestore(scaler, await measureLoad(), await scaler.replicasByMetrics());
+  if (objection) return { floor, reason: objection.code, message: objection.message, notices: [objection] };
+  const message = "The floor is the user's own again, and Forewarm's annotations are gone.";
+  return {
+    floor: value ?? 0,
+    reason: "restored",
+    message,
+    notices: [],
+    change: { value, record: undefined, pin: null },
+  };
+}
+
+/** Puts each floor back to the user's value and leaves no trace on the object. */
+export function restore(
+  services: Services,
+  targets: readonly Target[],
+  { force }: { force: boolean },
+  nowMs: number,
+): Promise<TargetResult[]> {
+  return eachTarget(targets, (target) =>
+    applyDecision({
+      cluster: services.cluster,
+      name: target.name,
+      object: objectOf(target),
+      nowMs,
+      decide: (scaler) =>
+        decideRestore(scaler, force ? undefined : () => loadReplicas(services, target, scaler, nowMs)),
+    }),
+  );
+}

@@ -1,0 +1,61 @@
+import { UsageError } from "../errors.ts";
+import type { Series } from "../series.ts";
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { span } from "../wording.ts";
+
+export type Sample = [timeMs: number, value: number];
+
+const MAX_SPAN_MS = 3 * 366 * DAY_MS;
+// Scrape times wobble: a stamp this share of a step late still belongs to that step.
+const JITTER = 0.1;
+
+/** Oldest first. A repeated row is dropped; two values for one time are refused. */
+export function inOrder(samples: Sample[]): Sample[] {
+  const sorted = samples.filter(([, value]) => !Number.isNaN(value)).toSorted(([first], [second]) => first - second);
+  return sorted.filter(([timeMs, value], index) => {
+    const [previousMs, previous] = sorted[index - 1] ?? [];
+    if (previousMs === timeMs && previous !== value) {
+      throw new UsageError(
+        `${isoTime(timeMs)} has two values, ${previous} and ${value}. Give each series its own column or, ` +
+          "if these are local times around a clock change, name their zone with --timezone.",
+      );
+    }
+    return previousMs !== timeMs;
+  });
+}
+
+function usualStepMs(samples: Sample[]): number {
+  const gapsMs = Float64Array.from(samples.slice(1), ([timeMs], index) => timeMs - samples[index]![0]).toSorted();
+  const medianMs = gapsMs[Math.floor((gapsMs.length - 1) / 2)]!;
+  const wholeMinutesMs = Math.max(1, Math.round(medianMs / MINUTE_MS)) * MINUTE_MS;
+  const isWhole = medianMs < MINUTE_MS || Math.abs(medianMs - wholeMinutesMs) <= 3 * SECOND_MS;
+  return isWhole ? wholeMinutesMs : Math.round(medianMs / SECOND_MS) * SECOND_MS;
+}
+
+/** Lays ordered samples on even steps of a minute or more. Absent rows stay unknown; finer ones are averaged. */
+export function toSeries(samples: Sample[]): Series {
+  if (samples.length < 2) throw new UsageError("it needs at least two rows with a rate. Export a longer range.");
+  const [firstMs, lastMs] = [samples[0]![0], samples.at(-1)![0]];
+  if (lastMs - firstMs > MAX_SPAN_MS) {
+    const range = `${isoTime(firstMs)} to ${isoTime(lastMs)}`;
+    throw new UsageError(`it runs from ${range}, over the limit of 3 years. Look for a mistyped date, or cut it.`);
+  }
+  const stepMs = usualStepMs(samples);
+  if (stepMs > HOUR_MS) {
+    throw new UsageError(
+      `its rows are ${span(stepMs)} apart, too coarse to time a peak. Export it at a step of 1 hour or less.`,
+    );
+  }
+  // Steps lie on the clock's own grid unless the file clearly keeps another.
+  const roundMs = Math.ceil(firstMs / stepMs - JITTER) * stepMs;
+  const startMs = (roundMs - firstMs <= JITTER * stepMs || stepMs === MINUTE_MS ? roundMs : firstMs) - stepMs;
+  const indexOf = (timeMs: number): number => Math.max(0, Math.ceil((timeMs - startMs) / stepMs - JITTER) - 1);
+
+  const sums = new Float64Array(indexOf(lastMs) + 1);
+  const counts = new Uint32Array(sums.length);
+  for (const [timeMs, value] of samples) {
+    sums[indexOf(timeMs)]! += value;
+    counts[indexOf(timeMs)]!++;
+  }
+  return { startMs, stepMs, rates: sums.map((sum, index) => sum / counts[index]!) };
+}

@@ -1,0 +1,62 @@
+import type { Reason } from "../floor/reasons.ts";
+import type { Plan } from "../floor/result.ts";
+import type { PlannedTick } from "../floor/timeline.ts";
+import { HOUR_MS } from "../time.ts";
+
+/** A part of the day that reads as one row. */
+export interface Stretch {
+  fromMs: number;
+  lowestFloor: number;
+  highestFloor: number;
+  expectedRps: number | undefined;
+  upperRps: number | undefined;
+  reason: Reason;
+}
+
+const MAX_STRETCHES = 14;
+
+function highest(values: (number | undefined)[]): number | undefined {
+  const known = values.filter((value) => value !== undefined);
+  return known.length > 0 ? Math.max(...known) : undefined;
+}
+
+function summarise(ticks: PlannedTick[]): Stretch {
+  const floors = ticks.map(({ floor }) => floor);
+  const highestFloor = Math.max(...floors);
+  return {
+    fromMs: ticks[0]!.timeMs,
+    lowestFloor: Math.min(...floors),
+    highestFloor,
+    expectedRps: highest(ticks.map(({ expectedRps }) => expectedRps)),
+    upperRps: highest(ticks.map(({ upperRps }) => upperRps)),
+    reason: ticks[floors.indexOf(highestFloor)]!.reason,
+  };
+}
+
+/** How much is hidden by showing these ticks as one row. */
+function blur(ticks: PlannedTick[]): number {
+  const mean = ticks.reduce((sum, { floor }) => sum + floor, 0) / ticks.length;
+  return ticks.reduce((sum, { floor }) => sum + (floor - mean) ** 2, 0);
+}
+
+/** A row for each floor. Where those are too many, the most alike neighbours merge, so the large moves keep their times. */
+export function stretchesOf(timeline: PlannedTick[], limit = MAX_STRETCHES): Stretch[] {
+  const starts = timeline.flatMap(({ floor }, index) => (floor === timeline[index - 1]?.floor ? [] : [index]));
+  const groups = starts.map((start, index) => timeline.slice(start, starts[index + 1]));
+  while (groups.length > limit) {
+    const costs = groups
+      .slice(1)
+      .map((next, index) => blur([...groups[index]!, ...next]) - blur(groups[index]!) - blur(next));
+    const cheapest = costs.indexOf(Math.min(...costs));
+    groups.splice(cheapest, 2, [...groups[cheapest]!, ...groups[cheapest + 1]!]);
+  }
+  return groups.map(summarise);
+}
+
+export function floorReplicaHours({ timeline, target }: Plan): number {
+  return (timeline.reduce((sum, { floor }) => sum + floor, 0) * target.intervalMs) / HOUR_MS;
+}
+
+export function floorRange({ lowestFloor, highestFloor }: Stretch): string {
+  return lowestFloor === highestFloor ? String(lowestFloor) : `${lowestFloor}-${highestFloor}`;
+}

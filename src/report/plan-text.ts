@@ -1,0 +1,57 @@
+import type { Plan } from "../floor/result.ts";
+import { PLAN_HORIZON_MS } from "../floor/timeline.ts";
+import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
+import { floorRange, floorReplicaHours, stretchesOf } from "./plan-summary.ts";
+import { resultText } from "./result-text.ts";
+import { type Colors, sparkline, table } from "./terminal.ts";
+
+const CHART_WIDTH = 48;
+const BARS_PER_LABEL = 8;
+
+export function timeAxis(fromMs: number, timezone: string): string {
+  return Array.from({ length: CHART_WIDTH / BARS_PER_LABEL }, (_, label) => {
+    const timeMs = fromMs + (label * BARS_PER_LABEL * PLAN_HORIZON_MS) / CHART_WIDTH;
+    return localTime(timeMs, timezone).toFormat("HH:mm").padEnd(BARS_PER_LABEL);
+  })
+    .join("")
+    .trimEnd();
+}
+
+export function dayChart(values: ArrayLike<number>, top: number): string {
+  return sparkline(values, CHART_WIDTH, top);
+}
+
+function charts(plan: Plan, colors: Colors): string[] {
+  const { timeline, target } = plan;
+  const floors = timeline.map(({ floor }) => floor);
+  const expected = timeline.map(({ expectedRps = 0 }) => expectedRps);
+  const [peakRps, peakFloor] = [Math.max(...expected), Math.max(...floors)];
+  const demand = `  Demand  ${colors.cyan(dayChart(expected, peakRps))}  up to ${rate(peakRps)}`;
+  return [
+    ...(plan.models ? [demand] : []),
+    `  Floor   ${colors.green(dayChart(floors, peakFloor))}  up to ${counted(peakFloor, "replica")}`,
+    `          ${colors.dim(timeAxis(timeline[0]!.timeMs, target.timezone))}`,
+  ];
+}
+
+export function planText(plan: Plan, colors: Colors): string {
+  const { target, timeline, models } = plan;
+  const rows = stretchesOf(timeline).map((stretch) => [
+    dayAndTime(stretch.fromMs, target.timezone),
+    floorRange(stretch),
+    ...(models ? [figure(stretch.expectedRps ?? 0), figure(stretch.upperRps ?? 0)] : []),
+    stretch.reason,
+  ]);
+  const head = ["From", "Floor", ...(models ? ["Expected req/s", "Upper req/s"] : []), "Why"];
+  const day = `24 hours from ${dateAndTime(timeline[0]!.timeMs, target.timezone)} (${target.timezone})`;
+  return [
+    resultText(plan, colors),
+    "",
+    ...charts(plan, colors),
+    "",
+    table(head, rows, models ? [1, 2, 3] : [1], colors),
+    "",
+    `  ${day}: the floor keeps ${figure(floorReplicaHours(plan))} replica-hours.`,
+    ...(models ? [colors.dim(`  Models: ${models.join(", ")}`)] : []),
+  ].join("\n");
+}

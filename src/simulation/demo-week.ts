@@ -1,0 +1,49 @@
+import type { DateTime } from "luxon";
+import type { Series } from "../series.ts";
+import { plainTarget, type Target } from "../target.ts";
+import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
+import { generateTraffic } from "./traffic.ts";
+
+export interface DemoScenario {
+  target: Target & { capacityRps: number };
+  series: Series;
+  week: TimeRange;
+}
+
+const TIMEZONE = "Europe/Berlin";
+const MONDAY_MS = Date.parse("2027-02-01T00:00:00+01:00");
+const HISTORY_DAYS = 21;
+
+function between(hour: number, from: number, to: number, rampHours: number): number {
+  return Math.max(0, Math.min(1, (hour - from) / rampHours, (to - hour) / rampHours));
+}
+
+/** An office's assistant: a rush at nine that is larger on Mondays, a lunch dip, and a batch job each night. */
+function officeDay(local: DateTime): number {
+  const hour = local.hour + local.minute / 60;
+  const batch = 13 * between(hour, 2, 3, 0.05);
+  if (local.weekday > 5) return 1.5 + batch;
+  const morning = (local.weekday === 1 ? 36 : 24) * between(hour, 9, 12.2, 0.15);
+  return 1.5 + batch + morning + 7 * between(hour, 12, 13.7, 0.2) + 18 * between(hour, 13.5, 18, 0.2);
+}
+
+/** Three generated weeks of history, and the working week that follows them. */
+export function demoScenario(): DemoScenario {
+  const startMs = MONDAY_MS - HISTORY_DAYS * DAY_MS;
+  const launchMs = MONDAY_MS + 3 * DAY_MS + 19 * HOUR_MS;
+  const launch = { name: "launch webinar", fromMs: launchMs, toMs: launchMs + HOUR_MS, minReplicas: 6 };
+  const shape = (local: DateTime): number =>
+    officeDay(local) + 18 * between((local.toMillis() - launchMs) / HOUR_MS, 0, 1, 0.1);
+  return {
+    target: {
+      ...plainTarget("llama"),
+      object: { kind: "HorizontalPodAutoscaler", namespace: "inference", name: "llama" },
+      demand: { kind: "file" },
+      capacityRps: 4,
+      timezone: TIMEZONE,
+      events: [launch],
+    },
+    series: generateTraffic({ startMs, days: HISTORY_DAYS + 5, timezone: TIMEZONE, shape, noise: 0.04 }),
+    week: { fromMs: MONDAY_MS, toMs: MONDAY_MS + 5 * DAY_MS },
+  };
+}

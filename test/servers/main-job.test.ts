@@ -1,0 +1,157 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { restore } from "../../jobs/restore.ts";
+import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { forewarm } from "../support/cli.ts";
+import { serve } from "../support/http.ts";
+import { requestCounters } from "../support/traffic.ts";
+import { createWorkload, hpaManifest, plane, RUN_RULES } from "./workload.ts";
+
+// A daily peak of 30 req/s that lasts two hours and next starts 10 to 15 minutes from now.
+const PEAK_MS = alignDown(Date.now(), 5 * MINUTE_MS) + 15 * MINUTE_MS;
+const BEFORE_MS = PEAK_MS - 15 * MINUTE_MS;
+const DURING_MS = PEAK_MS + HOUR_MS;
+const AFTER_MS = PEAK_MS + 4 * HOUR_MS;
+const END_MS = PEAK_MS + 12 * HOUR_MS;
+const target = { model: "meta-llama/Llama-3.3-70B-Instruct", capacity: 4, coldStart: "10m" };
+
+describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => {
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+  const workload = (setup = {}) => createWorkload({ prometheusUrl: prometheus.url, target, ...setup });
+
+  beforeAll(async () => {
+    const startMs = PEAK_MS - 28 * DAY_MS;
+    const shape = (local) => ((local.toMillis() - startMs) % DAY_MS < 2 * HOUR_MS ? 30 : 2);
+    const traffic = generateTraffic({ startMs, days: (END_MS - startMs) / DAY_MS, shape, noise: 0.02 });
+    prometheus = await startPrometheus(requestCounters(traffic, { model_name: target.model }));
+  });
+  afterAll(() => prometheus.stop());
+
+  it("has the real HPA controller scale the Deployment before the peak, through the built program", async () => {
+    const llama = await workload();
+    const planned = JSON.parse((await llama.cli("plan", "--json")).stdout).targets[0];
+    expect(await llama.floor()).toBe(1);
+
+    const { stdout, stderr, exitCode } = await llama.cli("run", "--json");
+    const [result] = JSON.parse(stdout).targets;
+    expect(exitCode).toBe(0);
+    expect(result).toMatchObject({ status: "ok", reason: "forecast", previous: 1, floor: planned.floor });
+    expect([8, 9]).toContain(result.floor);
+    expect(result.models.join()).toMatch(/arima/i);
+    expect(JSON.parse(stderr)).toMatchObject({
+      level: "info",
+      target: "llama",
+      reason: "forecast",
+      msg: result.message,
+    });
+    await expect.poll(llama.replicas).toBe(result.floor);
+    expect(await llama.events()).toMatchObject([
+      { reason: "forecast", message: expect.stringContaining("Floor 1 -> ") },
+    ]);
+  });
+
+  it("brings the floor and the Deployment down after the peak", async () => {
+    const llama = await workload();
+    expect((await llama.tick(BEFORE_MS - HOUR_MS)).floor).toBe(1);
+    const { floor } = await llama.tick(DURING_MS);
+    await expect.poll(llama.replicas).toBe(floor);
+    expect(floor).toBeGreaterThanOrEqual(8);
+    expect(await llama.tick(AFTER_MS)).toMatchObject({ floor: 1, reason: "resting" });
+    await expect.poll(llama.replicas).toBe(1);
+  });
+
+  it("leaves the HPA free to scale above the floor", async () => {
+    const llama = await workload();
+    await llama.tick(BEFORE_MS);
+    llama.setWaiting(150);
+    await expect.poll(llama.replicas).toBe(15);
+    expect((await llama.tick(DURING_MS)).floor).toBeLessThan(10);
+  });
+
+  it("writes nothing on a second run", async () => {
+    const llama = await workload();
+    await llama.tick(BEFORE_MS);
+    const readOnly = { ...RUN_RULES[0], verbs: ["get"] };
+    await llama.kubectl("patch", "role", "forewarm", "--type=merge", "-p", JSON.stringify({ rules: [readOnly] }));
+    const account = `system:serviceaccount:${llama.namespace}:forewarm`;
+    await expect(llama.kubectl("auth", "can-i", "patch", "hpa/llama", "--as", account)).rejects.toThrow("no");
+    expect(await llama.tick(BEFORE_MS + MINUTE_MS)).toMatchObject({ status: "ok", notices: [] });
+  });
+
+  it("agrees with runs at the same time, and is not undone by a late one", async () => {
+    const llama = await workload();
+    const results = await Promise.all([1, 2, 3].map(() => llama.tick(BEFORE_MS)));
+    const floor = await llama.floor();
+    expect(results).toMatchObject(results.map(() => ({ status: "ok", floor })));
+    expect(await llama.events()).toHaveLength(1);
+    expect(await llama.tick(BEFORE_MS - HOUR_MS)).toMatchObject({ reason: "stale-tick", floor });
+    expect(await llama.floor()).toBe(floor);
+    expect((await llama.tick(AFTER_MS)).floor).toBe(1);
+  });
+
+  it("takes a hand edit as the resting floor, also above maxFloor", async () => {
+    const llama = await workload({ target: { ...target, maxFloor: 5 } });
+    expect(await llama.tick(BEFORE_MS)).toMatchObject({ floor: 5, reason: "capped-by-max-floor" });
+    await llama.edit({ minReplicas: 12 });
+    expect(await llama.tick(DURING_MS)).toMatchObject({ floor: 12, notices: [{ code: "resting-raised" }] });
+    expect(await llama.tick(AFTER_MS)).toMatchObject({ floor: 12, reason: "resting", notices: [] });
+    expect(await llama.events()).toContainEqual(expect.objectContaining({ type: "Warning", reason: "resting-raised" }));
+    await llama.cli("restore");
+    expect(await llama.floor()).toBe(12);
+  });
+
+  it("stays within the HPA's maximum", async () => {
+    const llama = await workload({ scaler: hpaManifest({ maxReplicas: 3 }) });
+    expect(await llama.tick(BEFORE_MS)).toMatchObject({ applied: 3, reason: "capped-by-maximum" });
+    expect((await llama.object()).spec).toMatchObject({ minReplicas: 3, maxReplicas: 3 });
+  });
+
+  it("holds the last forecast floor for a day while Prometheus is down, and keeps schedules", async () => {
+    const llama = await workload();
+    const down = await serve((request) => request.socket.destroy());
+    const { floor } = await llama.tick(BEFORE_MS);
+    const held = { floor, status: "degraded", reason: "last-forecast", notices: [{ code: "prometheus-unavailable" }] };
+    expect(await llama.tick(AFTER_MS, {}, down)).toMatchObject(held);
+    expect(await llama.tick(AFTER_MS + 23 * HOUR_MS, {}, down)).toMatchObject(held);
+    const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 2 }];
+    expect(await llama.tick(AFTER_MS + DAY_MS, { schedules }, down)).toMatchObject({ applied: 2, status: "failed" });
+  });
+
+  it("goes on with the season when samples stop, for a day", async () => {
+    const llama = await workload();
+    const nextPeak = await llama.tick(BEFORE_MS + DAY_MS);
+    expect(nextPeak).toMatchObject({ status: "degraded", notices: [{ code: "history-gap" }] });
+    expect(nextPeak.floor).toBeGreaterThanOrEqual(8);
+    expect(await llama.tick(BEFORE_MS + 2 * DAY_MS)).toMatchObject({ floor: 1, notices: [{ code: "no-forecast" }] });
+  });
+
+  it("declines to restore what only the floor holds, with or without a config, unless forced", async () => {
+    const llama = await workload();
+    const { floor } = await llama.tick(DURING_MS);
+    const { services, targets } = llama.connect();
+    expect(await restore(services, targets, { force: false }, DURING_MS)).toMatchObject([
+      { reason: "restore-declined" },
+    ]);
+
+    const all = ["restore", "--all", "--namespace", llama.namespace];
+    const declined = await forewarm(all, { KUBECONFIG: plane.adminKubeconfig });
+    expect(declined).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("--force") });
+    expect(await llama.floor()).toBe(floor);
+    expect((await forewarm([...all, "--force"], { KUBECONFIG: plane.adminKubeconfig })).exitCode).toBe(0);
+    expect(await llama.floor()).toBe(1);
+  });
+
+  it("restores during a peak once the HPA's own metric holds the fleet", async () => {
+    const llama = await workload();
+    await llama.tick(DURING_MS);
+    llama.setWaiting(120);
+    await expect
+      .poll(async () => (await llama.object()).status)
+      .toMatchObject({ currentReplicas: 12, desiredReplicas: 12 });
+    const { services, targets } = llama.connect();
+    expect(await restore(services, targets, { force: false }, DURING_MS)).toMatchObject([
+      { reason: "restored", applied: 1 },
+    ]);
+  });
+});

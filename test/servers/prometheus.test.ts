@@ -1,0 +1,168 @@
+import { writeFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { parseConfig } from "../../src/config/load.ts";
+import { UNBOUNDED_SCALER } from "../../src/floor/scaler.ts";
+import { connectPrometheus } from "../../src/prometheus/client.ts";
+import { prometheusHistory } from "../../src/prometheus/history.ts";
+import { indexAt } from "../../src/series.ts";
+import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { makeCertificate } from "../stack/server.ts";
+import { scratch, scratchFile } from "../support/cli.ts";
+import { serve } from "../support/http.ts";
+import { requestCounters, samplesOf } from "../support/traffic.ts";
+import { plane } from "./workload.ts";
+
+const NOW_MS = Date.parse("2026-06-01T12:00:00Z");
+const AWKWARD = 'a.b"} or vector(9) #\\(|';
+const steady = (rate: number, daysAgo: number, days = daysAgo) =>
+  generateTraffic({ startMs: NOW_MS - daysAgo * DAY_MS, days, shape: () => rate, noise: 0 });
+const byDay = (day: number, night: number) =>
+  generateTraffic({ startMs: NOW_MS - 2 * DAY_MS, days: 2, shape: ({ hour }) => (hour >= 6 ? day : night), noise: 0 });
+
+describe.skipIf(!plane)("history from Prometheus", () => {
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+
+  function read(target: object, settings: object = {}, scaler?: object) {
+    const written = {
+      prometheus: { url: prometheus.url, ...settings },
+      targets: [{ hpa: "inference/llama", capacity: 4, ...target }],
+    };
+    const config = parseConfig(JSON.stringify(written), "forewarm.yaml");
+    return prometheusHistory(connectPrometheus(config.prometheus!))(config.targets[0]!, NOW_MS + 2 * MINUTE_MS, scaler);
+  }
+  const rateAt = ({ series }, hoursAgo: number) => series.rates[indexAt(series, NOW_MS - hoursAgo * HOUR_MS)];
+
+  /** A proxy in front of the real server. `meddle` may change its reply, or answer alone by returning nothing. */
+  const proxy = (meddle, certificate?) =>
+    serve(async (request, response) => {
+      const reply = await (await fetch(prometheus.url + request.url)).json();
+      const changed = meddle({ request, response, reply });
+      if (changed) response.setHeader("content-type", "application/json").end(JSON.stringify(changed));
+    }, certificate);
+
+  beforeAll(async () => {
+    const replicas = { namespace: "inference", deployment: "llama" };
+    const series = [
+      ...requestCounters(steady(6, 60, 58), { model_name: "old", namespace: "inference" }),
+      ...requestCounters(steady(9, 2), { model_name: "new", namespace: "inference" }),
+      ...requestCounters(steady(3, 2), { model_name: "new", namespace: "staging" }),
+      ...requestCounters(steady(12, 1), { model_name: AWKWARD }),
+      ...requestCounters(steady(15, 1), { model_name: "new" }).map((each) => ({
+        ...each,
+        name: "ray_vllm_request_success_total",
+      })),
+      ...requestCounters(byDay(6, NaN), { model_name: "sleepy" }),
+      { name: "kube_deployment_spec_replicas", labels: replicas, samples: samplesOf(byDay(1, 0)) },
+      { name: "up", labels: { job: "prometheus" }, samples: samplesOf(steady(1, 1)) },
+      { name: "up", labels: { namespace: "inference", pod: "broken-5d9f8c-abcde" }, samples: samplesOf(steady(0, 1)) },
+    ];
+    prometheus = await startPrometheus(series, ["--web.route-prefix=/metrics/prom"]);
+  });
+  afterAll(() => prometheus.stop());
+
+  it("reads eight weeks, past the 11,000-point limit, across a model swap and pod restarts", async () => {
+    const { series } = await read({ model: ["old", "new"], labels: { namespace: "inference" } });
+    expect(series).toMatchObject({ startMs: NOW_MS - 56 * DAY_MS, stepMs: 5 * MINUTE_MS, rates: { length: 16_128 } });
+    expect(Math.min(...series.rates)).toBeGreaterThan(5);
+    expect(Math.max(...series.rates)).toBeLessThan(11);
+    expect(rateAt({ series }, 55 * 24)).toBeCloseTo(6, 1);
+    expect(rateAt({ series }, 0)).toBeCloseTo(9, 1);
+  });
+
+  it.each([
+    [{ model: "new" }, 12],
+    [{ model: "new", labels: { namespace: ["staging", "other"] } }, 3],
+    [{ model: "new", metricPrefix: "ray_vllm_" }, 15],
+    [{ model: AWKWARD }, 12],
+    [{ model: [AWKWARD, "n.w"] }, 12],
+    [{ query: "vector(0)" }, 0],
+  ])("reads %j as %d req/s", async (target, rate) => {
+    expect(rateAt(await read(target), 0)).toBeCloseTo(rate, 1);
+  });
+
+  it.each([
+    [{ model: "absent" }, "no-series", 'model_name="absent"'],
+    [{ query: "up" }, "several-series", "sum()"],
+    [{ query: "sum(up" }, "query-rejected", "unclosed left parenthesis"],
+  ])("tells %j from zero traffic", async (target, code, words) => {
+    await expect(read(target)).rejects.toMatchObject({ code, message: expect.stringContaining(words) });
+  });
+
+  it.each(["0 / 0", "1 / 0", "-1 / 0", "-3"])("takes %s as unknown, and says so", async (value) => {
+    const history = await read({ query: `(vector(${value}) and on() hour() == 11) or vector(5)` });
+    expect([rateAt(history, 0.5), rateAt(history, 0)]).toEqual([NaN, 5]);
+    expect(history.notices).toMatchObject([{ code: "bad-samples" }]);
+  });
+
+  it.each([
+    ["kube-state-metrics saw no replicas", "llama", 1, [0, 0]],
+    ["it may rest at zero and Prometheus saw none of its pods", "unlisted", 0, [0, NaN]],
+    ["it never rests at zero", "unlisted", 1, [NaN, NaN]],
+    ["its pods were there but could not be scraped", "broken", 0, [NaN, NaN]],
+  ])("tells idle from missing when %s", async (_, name, value, nights) => {
+    const history = await read(
+      { model: "sleepy" },
+      {},
+      { ...UNBOUNDED_SCALER, value, workload: { kind: "Deployment", name } },
+    );
+    expect([rateAt(history, 9), rateAt(history, 33)]).toEqual(nights);
+  });
+
+  it.each([{ warnings: ["store 10 is unreachable"] }, { isPartial: true }])(
+    "refuses the partial reply %j",
+    async (mark) => {
+      const url = await proxy(({ reply }) => ({ ...reply, ...mark }));
+      await expect(read({ model: "new" }, { url })).rejects.toMatchObject({ code: "partial-response" });
+    },
+  );
+
+  it("is not put off by a remark on the query, and retries a 503", async () => {
+    let count = 0;
+    const url = await proxy(({ response, reply }) =>
+      count++ === 0
+        ? void response.writeHead(503).end()
+        : { ...reply, warnings: ["PromQL info: might not be a counter"] },
+    );
+    expect(rateAt(await read({ model: "new" }, { url }), 0)).toBeCloseTo(12, 1);
+  });
+
+  it.each([
+    ["hangs", () => {}, "no answer in 1 s"],
+    ["is a login page", (response) => response.end("<html>"), "login page"],
+    ["redirects", (response) => response.writeHead(302, { location: "/login" }).end(), "redirect"],
+    ["is at another path", (response) => response.writeHead(404).end(), "base URL"],
+  ])("gives up, with the cause, on a server that %s", async (_, answer, words) => {
+    const url = await serve((_request, response) => answer(response));
+    await expect(read({ model: "new" }, { url, timeout: "1s" })).rejects.toThrow(words);
+  });
+
+  it("sends headers and a rotated token over TLS with a custom CA", async () => {
+    const certificate = await makeCertificate(scratch);
+    const seen = new Set();
+    const url = await proxy(
+      ({ request, reply }) => seen.add(`${request.headers["x-scope-orgid"]} ${request.headers.authorization}`) && reply,
+      certificate,
+    );
+    const settings = { url, headers: { "X-Scope-OrgID": "team" }, bearerTokenFile: scratchFile("token", "first\n") };
+    await expect(read({ model: "new" }, settings)).rejects.toThrow("caFile");
+    await read({ model: "new" }, { ...settings, caFile: certificate.certificateFile });
+    writeFileSync(settings.bearerTokenFile, "second");
+    await read({ model: "new" }, { ...settings, caFile: certificate.certificateFile });
+    expect([...seen]).toEqual(["team Bearer first", "team Bearer second"]);
+  });
+
+  it("sends basic auth, and keeps a refused secret out of the error", async () => {
+    const accepted = `Basic ${btoa("42:hunter2")}`;
+    const url = await proxy(({ request: { headers }, response, reply }) =>
+      headers.authorization === accepted ? reply : void response.writeHead(401).end(headers.authorization),
+    );
+    const basicAuth = { username: 42, passwordFile: scratchFile("password", "hunter2\n") };
+    expect(rateAt(await read({ model: "new" }, { url, basicAuth }), 0)).toBeCloseTo(12, 1);
+    for (const token of ["hunter2", "hunter2\nhunter2", "hunter2 ☃"]) {
+      const failure = await read({ model: "new" }, { url, bearerTokenFile: scratchFile("token", token) }).catch(String);
+      expect(failure).toMatch(/^(?!.*hunter2).*Prometheus at/s);
+    }
+  });
+});

@@ -1,0 +1,116 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { startExternalMetrics } from "./external-metrics.ts";
+import { program } from "./programs.ts";
+import { answers, freePort, LOOPBACK, makeCertificate, startServer } from "./server.ts";
+
+export interface ControlPlane {
+  folder: string;
+  server: string;
+  certificateFile: string;
+  adminKubeconfig: string;
+}
+
+export function writeKubeconfig(plane: Omit<ControlPlane, "adminKubeconfig">, token: string) {
+  const file = join(plane.folder, `${randomUUID()}.kubeconfig`);
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "test", cluster: { server: plane.server, "certificate-authority": plane.certificateFile } }],
+    users: [{ name: "test", user: { token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    "current-context": "test",
+  };
+  writeFileSync(file, JSON.stringify(config));
+  return file;
+}
+
+export async function kubectl(plane: ControlPlane, words: string[], input?: object) {
+  const flags = ["--kubeconfig", plane.adminKubeconfig, "--cache-dir", join(plane.folder, "cache")];
+  return (await execa(program("kubectl"), [...flags, ...words], { input: JSON.stringify(input) })).stdout;
+}
+
+export function apply(plane: ControlPlane, items: object[], ...flags: string[]) {
+  return kubectl(plane, ["apply", "--server-side", "-f", "-", ...flags], { apiVersion: "v1", kind: "List", items });
+}
+
+/** KEDA's kind without its operator, which is enough for what Forewarm reads and patches. */
+const SCALED_OBJECT_DEFINITION = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: "scaledobjects.keda.sh" },
+  spec: {
+    group: "keda.sh",
+    scope: "Namespaced",
+    names: { kind: "ScaledObject", plural: "scaledobjects" },
+    versions: [
+      {
+        name: "v1alpha1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    ],
+  },
+};
+
+function asFlags(settings: Record<string, string | number | boolean>) {
+  return Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
+}
+
+/** etcd, kube-apiserver with RBAC, and the HPA controller. Each way to stop one is pushed onto `stops`. */
+export async function startControlPlane(folder: string, stops: (() => Promise<unknown>)[]): Promise<ControlPlane> {
+  const [clientUrl, peerUrl] = [`http://${LOOPBACK}:${await freePort()}`, `http://${LOOPBACK}:${await freePort()}`];
+  const etcdFlags = asFlags({
+    "data-dir": "etcd",
+    "listen-client-urls": clientUrl,
+    "advertise-client-urls": clientUrl,
+    "listen-peer-urls": peerUrl,
+    "initial-advertise-peer-urls": peerUrl,
+    "initial-cluster": `default=${peerUrl}`,
+  });
+  stops.push(await startServer("etcd", etcdFlags, folder, () => answers(`${clientUrl}/health`)));
+
+  const certificate = await makeCertificate(folder);
+  const { keyFile, certificateFile } = certificate;
+  const [port, token] = [await freePort(), randomUUID()];
+  writeFileSync(join(folder, "tokens.csv"), `${token},admin,admin,system:masters\n`);
+  const address = { folder, server: `https://${LOOPBACK}:${port}`, certificateFile };
+  const plane = { ...address, adminKubeconfig: writeKubeconfig(address, token) };
+  const apiFlags = asFlags({
+    "etcd-servers": clientUrl,
+    "bind-address": LOOPBACK,
+    "secure-port": port,
+    "advertise-address": LOOPBACK,
+    "endpoint-reconciler-type": "none",
+    "service-cluster-ip-range": "127.77.0.0/24",
+    "tls-cert-file": certificateFile,
+    "tls-private-key-file": keyFile,
+    "token-auth-file": "tokens.csv",
+    "authorization-mode": "RBAC",
+    "service-account-issuer": plane.server,
+    "service-account-key-file": keyFile,
+    "service-account-signing-key-file": keyFile,
+  });
+  stops.push(await startServer("kube-apiserver", apiFlags, folder, () => kubectl(plane, ["get", "--raw", "/readyz"])));
+
+  const metrics = await startExternalMetrics(folder, certificate);
+  stops.push(metrics.stop);
+  await apply(plane, [SCALED_OBJECT_DEFINITION, ...metrics.manifests]);
+  await kubectl(plane, ["wait", "--for=condition=Available", "apiservice/v1beta1.external.metrics.k8s.io"]);
+
+  const controllerFlags = asFlags({
+    kubeconfig: plane.adminKubeconfig,
+    "secure-port": 0,
+    "leader-elect": false,
+    controllers: "horizontalpodautoscaling,deployment,replicaset,serviceaccount,namespace,garbagecollector",
+    "horizontal-pod-autoscaler-sync-period": "1s",
+    "kube-api-qps": 200,
+    "kube-api-burst": 400,
+  });
+  const hasStarted = () => kubectl(plane, ["get", "serviceaccount", "default"]);
+  stops.push(await startServer("kube-controller-manager", controllerFlags, folder, hasStarted));
+  return plane;
+}
