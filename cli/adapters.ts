@@ -1,10 +1,7 @@
 import type { Services } from "../jobs/services.ts";
 import type { Config } from "../src/config/resolve.ts";
-import { UsageError } from "../src/errors.ts";
 import type { Kubernetes } from "../src/kubernetes/api.ts";
 import { connectPrometheus } from "../src/prometheus/client.ts";
-import { prometheusHistory } from "../src/prometheus/history.ts";
-import type { Target } from "../src/target.ts";
 
 let connection: Promise<Kubernetes> | undefined;
 
@@ -13,18 +10,18 @@ export function kubernetes(): Promise<Kubernetes> {
   return (connection ??= import("../src/kubernetes/api.ts").then((api) => api.connectKubernetes()));
 }
 
-export function liveServices({ prometheus }: Pick<Config, "prometheus">, targets: Target[], file: string): Services {
-  const needy = targets.find(({ demand }) => demand);
-  if (needy && !prometheus) {
-    throw new UsageError(`${file}: prometheus.url is missing; the target ${needy.name} needs it for its history.`);
-  }
+export function liveServices({ prometheus, storeNamespace }: Omit<Config, "targets">, connect = kubernetes): Services {
   return {
+    prometheus: prometheus && connectPrometheus(prometheus),
     cluster: {
       async read(object) {
         const { kubernetesCluster } = await import("../src/kubernetes/cluster.ts");
-        return kubernetesCluster(await kubernetes()).read(object);
+        return kubernetesCluster(await connect()).read(object);
       },
     },
-    history: (...request) => prometheusHistory(connectPrometheus(prometheus!))(...request),
+    async shelves(name) {
+      const { configMapShelves } = await import("../src/kubernetes/config-maps.ts");
+      return configMapShelves(await connect(), storeNamespace)(name);
+    },
   };
 }

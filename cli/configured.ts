@@ -1,6 +1,7 @@
 import type { Services } from "../jobs/services.ts";
 import { loadConfig, selectTargets } from "../src/config/load.ts";
 import type { Config } from "../src/config/resolve.ts";
+import { UsageError } from "../src/errors.ts";
 import type { Target } from "../src/target.ts";
 import { liveServices } from "./adapters.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "./options.ts";
@@ -15,5 +16,9 @@ export interface Configured {
 export function configured({ config: file = DEFAULT_CONFIG, target }: CommonOptions): Configured {
   const config = loadConfig(file);
   const targets = selectTargets(config, target);
-  return { config, targets, services: liveServices(config, targets, file) };
+  const needy = targets.find(({ demand }) => demand);
+  if (needy && !config.prometheus) {
+    throw new UsageError(`${file}: prometheus.url is missing; the target ${needy.name} needs it for its history.`);
+  }
+  return { config, targets, services: liveServices(config) };
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { TargetError, UsageError } from "../src/errors.ts";
-import { EXIT } from "./output.ts";
+import { EXIT } from "./exit-codes.ts";
 import { createProgram } from "./program.ts";
 
 // A reader such as `head` may leave early, and that must not end a run half-way.

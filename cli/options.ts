@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { UsageError } from "../src/errors.ts";
 import type { FileHints } from "../src/history/file.ts";
 
 export const DEFAULT_CONFIG = "forewarm.yaml";
@@ -16,4 +18,16 @@ export interface SourceOptions extends CommonOptions, Omit<FileHints, "timezone"
   interval?: string;
   timezone?: string;
   coverage?: string;
+  gpus?: string;
+  price?: string;
+}
+
+export function refuseOverwrite(
+  { history, config = DEFAULT_CONFIG }: SourceOptions,
+  ...outputs: (string | undefined)[]
+): void {
+  const input = [history, config].find(
+    (file) => file && outputs.some((output) => output && resolve(output) === resolve(file)),
+  );
+  if (input) throw new UsageError(`That would overwrite the input ${input}. Name another file to write to.`);
 }

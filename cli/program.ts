@@ -28,6 +28,8 @@ function withSource(command: Command): Command {
     .option("--interval <duration>", "time between ticks (default: 5m)")
     .option("--timezone <zone>", "for seasons, and for times without an offset (default: UTC)")
     .option("--coverage <share>", "how often the floor should suffice (default: 0.95)")
+    .option("--gpus <count>", "GPUs in one replica (default: as in the pods, or 1)")
+    .option("--price <amount>", "the price of a GPU-hour")
     .optionsGroup("History from a file, with no server contacted:")
     .option("--history <file>", "a CSV file or a saved query_range reply")
     .option("--column <name>", "the series to use, if there are several")
@@ -62,6 +64,19 @@ export function createProgram(): Command {
     .addHelpText("after", examples("plan", 'plan --history traffic.csv --capacity 4 --at "2027-01-04 08:45"'))
     .action(lazily(async () => (await import("./commands/plan.ts")).planCommand));
 
+  withSource(program.command("backtest"))
+    .description("replay history: what Forewarm would have cost and saved")
+    .option("--from <time>", "start the replay here (default: after a week of history)")
+    .option("--floors <file>", "write each tick's floor as CSV")
+    .addOption(new Option("--hpa-kind <kind>", "what the HPA scales on").choices(["utilisation", "queue"]))
+    .option("--hpa-target <share>", "the utilisation that it aims at (default: the object's, or 70%)")
+    .option("--hpa-window <duration>", "its scale-down window (default: the object's, or 5m)")
+    .addHelpText(
+      "after",
+      examples("backtest --target llama", "backtest --history traffic.csv --capacity 4 --price 2.5"),
+    )
+    .action(lazily(async () => (await import("./commands/backtest.ts")).backtestCommand));
+
   withConfig(program.command("run"))
     .description("set every target's floor for this tick")
     .addHelpText("after", examples("run", "run --target llama --json"))
@@ -86,6 +101,20 @@ export function createProgram(): Command {
     .option("--force", "even if that cuts replicas that the load needs")
     .addHelpText("after", examples("restore --target llama", "restore --all"))
     .action(lazily(async () => (await writing()).restoreCommand));
+
+  program
+    .command("init")
+    .description("print a config drafted from the cluster and Prometheus")
+    .option("--prometheus <url>", "Prometheus's base URL")
+    .option("--config <file>", "take the prometheus settings from this config instead")
+    .option("--namespace <name>", "look only here")
+    .addHelpText("after", examples("init --prometheus http://localhost:9090 > forewarm.yaml"))
+    .action(lazily(async () => (await import("./commands/init.ts")).initCommand));
+
+  withConfig(program.command("doctor"))
+    .description("check every link of the chain, and say how to mend it")
+    .addHelpText("after", examples("doctor", "doctor --target llama"))
+    .action(lazily(async () => (await import("./commands/doctor.ts")).doctorCommand));
 
   return program;
 }

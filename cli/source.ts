@@ -21,7 +21,10 @@ function withFlags(target: Target, options: SourceOptions): Target {
   return {
     ...target,
     capacityRps: readFlag("--capacity", options.capacity, values.capacity) ?? target.capacityRps,
-    coldStartMs: readFlag("--cold-start", options.coldStart, values.coldStart) ?? target.coldStartMs,
+    coldStartMs: readFlag("--cold-start", options.coldStart, values.upToTwoHours) ?? target.coldStartMs,
+    measuresColdStart: target.measuresColdStart && options.coldStart === undefined,
+    gpusPerReplica: readFlag("--gpus", options.gpus, values.amount) ?? target.gpusPerReplica,
+    gpuHourPrice: readFlag("--price", options.price, values.amount) ?? target.gpuHourPrice,
     intervalMs: readFlag("--interval", options.interval, values.interval) ?? target.intervalMs,
     timezone: readFlag("--timezone", options.timezone, values.timezone) ?? target.timezone,
     coverage: readFlag("--coverage", options.coverage, values.coverage) ?? target.coverage,
@@ -39,7 +42,7 @@ async function targetForFile(file: string, { config, target, capacity }: SourceO
 }
 
 async function fromFile(file: string, options: SourceOptions): Promise<Source> {
-  const target: Target = { ...withFlags(await targetForFile(file, options), options), demand: { kind: "file" } };
+  const target = withFlags(await targetForFile(file, options), options);
   if (target.capacityRps === undefined) {
     throw new UsageError("--capacity is missing: give the requests a second that one replica serves well, such as 4.");
   }
@@ -47,7 +50,7 @@ async function fromFile(file: string, options: SourceOptions): Promise<Source> {
   const history = readHistoryFile(file, { ...options, timezone: target.timezone });
   const { series } = history;
   const nowMs = sampleTime(series, series.rates.length - 1);
-  return { services: { history: async () => history }, targets: [target], nowMs, fileSeries: series };
+  return { services: { given: history }, targets: [target], nowMs, fileSeries: series };
 }
 
 export async function openSource(options: SourceOptions): Promise<Source> {

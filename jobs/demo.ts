@@ -1,3 +1,4 @@
+import type { Backtest } from "../src/backtest/result.ts";
 import { UNBOUNDED_SCALER } from "../src/floor/scaler.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
 import type { DemoWeek } from "../src/report/demo-text.ts";
@@ -7,19 +8,19 @@ import { STOCK_HPA } from "../src/simulation/fleet.ts";
 import { memoryCluster } from "../src/simulation/memory-cluster.ts";
 import { loadByMinute, replay } from "../src/simulation/replay.ts";
 import { forecastSettings } from "../src/target.ts";
+import { backtestTarget } from "./backtest.ts";
 import { run } from "./run.ts";
 import type { Services } from "./services.ts";
 
 const MAXIMUM_REPLICAS = 16;
 
 /** The real run job, tick by tick through a generated working week. */
-export async function demo(): Promise<DemoWeek> {
+export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest }> {
   const { target, series, week } = demoScenario();
-  const forecaster = createForecaster(series, forecastSettings(target, target.capacityRps));
+  const forecaster = createForecaster(series, forecastSettings(target));
   const services: Services = {
     cluster: memoryCluster({ ...UNBOUNDED_SCALER, maximum: MAXIMUM_REPLICAS }),
-    history: async () => ({ series, notices: [] }),
-    createForecaster: () => forecaster,
+    given: { series, notices: [], forecaster },
   };
 
   const ticks: TickFloor[] = [];
@@ -39,5 +40,6 @@ export async function demo(): Promise<DemoWeek> {
     target.intervalMs,
     fleet,
   );
-  return { target, ticks, load, climbs: findClimbs(ticks, load, course, alone) };
+  const backtest = await backtestTarget(services, target, { fromMs: week.fromMs, hpa: {} }, week.toMs);
+  return { week: { target, ticks, load, climbs: findClimbs(ticks, load, course, alone) }, backtest };
 }

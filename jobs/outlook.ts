@@ -1,42 +1,88 @@
 import type { Outlook } from "../src/floor/demand.ts";
 import type { Notice } from "../src/floor/reasons.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import { userValueOf } from "../src/floor/ownership.ts";
+import type { Basis } from "../src/floor/result.ts";
+import type { LiveScaler, Scaler } from "../src/floor/scaler.ts";
+import { checkWarmUp } from "../src/floor/workload.ts";
 import type { Forecaster } from "../src/forecast/contract.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
-import { forecastSettings, type Target } from "../src/target.ts";
-import { isoTime } from "../src/time.ts";
+import { forecastSettings, isSized, type Target } from "../src/target.ts";
+import { isoTime, SECOND_MS } from "../src/time.ts";
 import { noticeOf } from "./each-target.ts";
-import type { ForecastServices } from "./services.ts";
+import { gatherInputs, type Inputs } from "./inputs.ts";
+import type { ReadingServices } from "./services.ts";
 
-export interface Reading {
+export interface Reading extends Inputs {
   outlook: Outlook;
   forecaster?: Forecaster;
-  notices: Notice[];
 }
+
+const NO_CAPACITY: Notice = {
+  code: "no-capacity",
+  message:
+    "Capacity cannot be learned yet: that takes an hour of healthy traffic, and num_requests_running. Wait, or set capacity.",
+};
 
 export function outlookOf(forecaster: Forecaster, stepMs: number, tickMs: number, coverage?: number): Outlook {
   const forecast = forecaster.at(tickMs, coverage);
   if (forecast) return { kind: "forecast", forecast, stepMs };
-  const message = `The history holds no usable sample in the 8 weeks up to ${isoTime(tickMs)}.`;
+  const message = `The history holds no usable sample in the weeks up to ${isoTime(tickMs)}.`;
   return { kind: "unavailable", cause: { code: "no-series", message } };
 }
 
-/** Reads history and forecasts. Whatever goes wrong here, schedules and the last forecast floor go on. */
+function forecastFrom(
+  { target, history, trouble }: Inputs,
+  tickMs: number,
+  kept?: Forecaster,
+): Pick<Reading, "outlook" | "forecaster"> {
+  if (!history) return { outlook: trouble ? { kind: "unavailable", cause: trouble } : { kind: "schedules-only" } };
+  if (!isSized(target)) return { outlook: { kind: "unavailable", cause: trouble ?? NO_CAPACITY } };
+  try {
+    const forecaster = kept ?? createForecaster(history, forecastSettings(target));
+    const outlook = outlookOf(forecaster, history.stepMs, tickMs);
+    return { forecaster, outlook: outlook.kind === "forecast" ? { ...outlook, outage: trouble } : outlook };
+  } catch (error) {
+    // Even a fault in the forecast must leave schedules and the last floor standing.
+    return { outlook: { kind: "unavailable", cause: noticeOf(error) } };
+  }
+}
+
+/** Reads the inputs and forecasts from them. */
 export async function readOutlook(
-  services: ForecastServices,
-  target: Target,
+  services: ReadingServices,
+  written: Target,
   tickMs: number,
   scaler?: LiveScaler,
 ): Promise<Reading> {
-  if (!target.demand || target.capacityRps === undefined) return { outlook: { kind: "schedules-only" }, notices: [] };
-  try {
-    const { series, notices } = await services.history(target, tickMs, scaler);
-    const forecaster = (services.createForecaster ?? createForecaster)(
-      series,
-      forecastSettings(target, target.capacityRps),
-    );
-    return { outlook: outlookOf(forecaster, series.stepMs, tickMs), forecaster, notices };
-  } catch (error) {
-    return { outlook: { kind: "unavailable", cause: noticeOf(error) }, notices: [] };
-  }
+  const inputs = await gatherInputs(services, written, tickMs, scaler);
+  return { ...inputs, ...forecastFrom(inputs, tickMs, services.given?.forecaster) };
+}
+
+export function basisOf({ target, outlook, origins }: Reading): Basis {
+  const forecast = outlook.kind === "forecast" ? outlook.forecast : undefined;
+  return {
+    models: forecast?.models,
+    expected: forecast?.expectedRps,
+    upper: forecast?.upperRps,
+    capacity: target.capacityRps,
+    coldStartSeconds: target.coldStartMs / SECOND_MS,
+    origins,
+  };
+}
+
+/** Checks the replicas of an earlier raise, as far as they are still wanted. */
+export function warmUpNotices(
+  { target, workload, usualWaitMs }: Inputs,
+  scaler: Scaler,
+  floor: number,
+  nowMs: number,
+): Notice[] {
+  const { record, value, blocked } = scaler;
+  const raised = Math.min(value ?? 0, floor);
+  if (!workload || !record || blocked || raised <= (userValueOf(scaler) ?? 0)) return [];
+  const { replicas } = workload;
+  return checkWarmUp(
+    { replicas, floor: raised, sinceMs: record.tickMs, coldStartMs: target.coldStartMs, usualWaitMs },
+    nowMs,
+  );
 }

@@ -1,14 +1,13 @@
 import { decide, tickOf } from "../src/floor/decide.ts";
-import { modelsOf } from "../src/floor/demand.ts";
 import { statusOf } from "../src/floor/reasons.ts";
-import type { Plan, TargetResult } from "../src/floor/result.ts";
+import { type Plan, type TargetResult, withNotices } from "../src/floor/result.ts";
 import type { Scaler } from "../src/floor/scaler.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import { PLAN_HORIZON_MS, planTimeline } from "../src/floor/timeline.ts";
 import type { Target } from "../src/target.ts";
 import { eachTarget } from "./each-target.ts";
 import { lookAt } from "./look.ts";
-import { readOutlook } from "./outlook.ts";
+import { basisOf, type Reading, readOutlook, warmUpNotices } from "./outlook.ts";
 import type { ReadingServices } from "./services.ts";
 
 /** What the object records now says nothing about an earlier time, except for the user's own value. */
@@ -17,15 +16,25 @@ function asOf(scaler: Scaler, tickMs: number): Scaler {
   return { ...scaler, value: userValueOf(scaler), record: undefined, pin: undefined };
 }
 
-export async function planTarget(services: ReadingServices, target: Target, nowMs: number): Promise<Plan> {
+export function planFrom(reading: Reading, scaler: Scaler, nowMs: number): Plan {
+  const { target, outlook, forecaster, history } = reading;
   const tickMs = tickOf(target, nowMs);
-  const { scaler, live } = await lookAt(services, target);
-  const { outlook, forecaster, notices: found } = await readOutlook(services, target, tickMs, live);
-  const situation = { target, scaler: asOf(scaler, tickMs), outlook, nowMs, notices: found };
+  const situation = { target, scaler: asOf(scaler, tickMs), outlook, nowMs, notices: reading.notices };
   const { floor, reason, message, notices } = decide(situation);
   const timeline = planTimeline(situation, forecaster?.ahead(tickMs, PLAN_HORIZON_MS));
-  const models = modelsOf(outlook);
-  return { name: target.name, status: statusOf(notices), floor, reason, message, notices, models, target, timeline };
+  const result = { name: target.name, status: statusOf(notices), floor, reason, message, notices };
+  return {
+    ...withNotices(result, warmUpNotices(reading, situation.scaler, floor, nowMs)),
+    basis: basisOf(reading),
+    target,
+    timeline,
+    history,
+  };
+}
+
+async function planTarget(services: ReadingServices, target: Target, nowMs: number): Promise<Plan> {
+  const { scaler, live } = await lookAt(services, target);
+  return planFrom(await readOutlook(services, target, tickOf(target, nowMs), live), scaler, nowMs);
 }
 
 /** The floor now and for the coming day. Nothing is written. */

@@ -1,21 +1,25 @@
-import { decide, tickOf } from "../src/floor/decide.ts";
-import { modelsOf } from "../src/floor/demand.ts";
-import type { TargetResult } from "../src/floor/result.ts";
+import { type Decision, decide, tickOf } from "../src/floor/decide.ts";
+import { withNotices, type TargetResult } from "../src/floor/result.ts";
 import type { LiveScaler } from "../src/floor/scaler.ts";
 import { objectOf, type Target } from "../src/target.ts";
 import { applyDecision } from "./apply.ts";
 import { eachTarget } from "./each-target.ts";
-import { readOutlook } from "./outlook.ts";
+import { basisOf, readOutlook, warmUpNotices } from "./outlook.ts";
 import type { Services } from "./services.ts";
 
-async function runTarget(services: Services, target: Target, nowMs: number): Promise<TargetResult> {
+async function runTarget(services: Services, written: Target, nowMs: number): Promise<TargetResult> {
   const { cluster } = services;
-  const object = objectOf(target);
+  const object = objectOf(written);
   const scaler = await cluster.read(object);
-  const { outlook, notices } = await readOutlook(services, target, tickOf(target, nowMs), scaler);
-  const decideFor = (current: LiveScaler) => decide({ target, scaler: current, outlook, nowMs, notices });
+  const reading = await readOutlook(services, written, tickOf(written, nowMs), scaler);
+  const { target, outlook, notices } = reading;
+  const decideFor = (current: LiveScaler): Decision => decide({ target, scaler: current, outlook, nowMs, notices });
   const result = await applyDecision({ cluster, name: target.name, object, nowMs, decide: decideFor }, scaler);
-  return { ...result, models: modelsOf(outlook) };
+  const afterwards = [
+    ...warmUpNotices(reading, scaler, result.floor ?? 0, nowMs),
+    ...((await reading.save?.(nowMs)) ?? []),
+  ];
+  return { ...withNotices(result, afterwards), basis: basisOf(reading) };
 }
 
 /** One tick. Running it twice, or late, does no harm. */

@@ -1,20 +1,21 @@
 import type { Cluster } from "../src/floor/scaler.ts";
-import type { Forecaster, ForecastSettings } from "../src/forecast/contract.ts";
-import type { HistorySource } from "../src/history/source.ts";
-import type { Series } from "../src/series.ts";
+import type { Forecaster } from "../src/forecast/contract.ts";
+import type { Shelves } from "../src/history/shelves.ts";
+import type { History } from "../src/history/source.ts";
+import type { Prometheus } from "../src/prometheus/client.ts";
 
-export interface ForecastServices {
-  history: HistorySource;
-  /** For a caller that runs many ticks over one series and keeps its fits between them. */
-  createForecaster?: (series: Series, settings: ForecastSettings) => Forecaster;
-}
-
-/** The adapters that a job is given. */
-export interface Services extends ForecastServices {
-  cluster: Cluster;
-}
-
-/** With a history file there is no cluster. */
-export interface ReadingServices extends ForecastServices {
+/** The adapters that a job is given. One that only reads can do without a cluster. */
+export interface ReadingServices {
   cluster?: Cluster;
+  prometheus?: Prometheus | undefined;
+  shelves?: Shelves;
+  /** History from a file or a generator. With it, Prometheus and the store are left alone. */
+  given?: History & {
+    /** For a caller that runs many ticks over this history and keeps the fits between them. */
+    forecaster?: Forecaster;
+  };
+}
+
+export interface Services extends ReadingServices {
+  cluster: Cluster;
 }

@@ -1,3 +1,5 @@
+import type { TimeRange } from "./time.ts";
+
 /** Evenly spaced request rates. `rates[i]` covers the step that ends at `startMs + (i + 1) * stepMs`. */
 export interface Series {
   startMs: number;
@@ -21,4 +23,21 @@ export function lastKnownIndex(series: Series, timeMs: number): number {
   let index = Math.min(indexAt(series, timeMs), series.rates.length - 1);
   while (index >= 0 && Number.isNaN(series.rates[index])) index--;
   return Math.max(index, -1);
+}
+
+/** The highest known rate of the steps that touch a range. */
+export function peakIn(series: Series, { fromMs, toMs }: TimeRange): number | undefined {
+  const [first, last] = [indexAt(series, fromMs) + 1, indexAt(series, toMs - 1) + 1];
+  let peak = -1;
+  for (let index = Math.max(0, first); index <= last && index < series.rates.length; index++) {
+    if (series.rates[index]! > peak) peak = series.rates[index]!;
+  }
+  return peak < 0 ? undefined : peak;
+}
+
+/** Without the unknown steps at either end. */
+export function knownPart({ startMs, stepMs, rates }: Series): Series {
+  const isKnown = (rate: number): boolean => !Number.isNaN(rate);
+  const first = Math.max(0, rates.findIndex(isKnown));
+  return { startMs: startMs + first * stepMs, stepMs, rates: rates.subarray(first, rates.findLastIndex(isKnown) + 1) };
 }

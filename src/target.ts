@@ -13,9 +13,13 @@ export interface ModelDemand {
   /** Each label must have one of its values. */
   labels: Record<string, string[]>;
   metricPrefix: string;
+  /** The selector of a router's arrival counter. */
+  arrivals?: string | undefined;
+  promptWeight: number;
+  firstTokenGoalMs?: number | undefined;
 }
 
-export type DemandSource = ModelDemand | { kind: "query"; query: string } | { kind: "file" };
+export type DemandSource = ModelDemand | { kind: "query"; query: string };
 
 export interface Schedule {
   name: string;
@@ -41,8 +45,16 @@ export interface Target {
   object?: ObjectReference;
   /** Absent when the target has only schedules. */
   demand?: DemandSource;
+  /** Absent until it is learned. */
   capacityRps?: number;
+  /** While capacity is only a lower bound, the forecast stays within what the fleet has run. */
+  provenReplicas?: number;
   coldStartMs: number;
+  /** Whether `coldStartMs` is only a default, which measured starts replace. */
+  measuresColdStart: boolean;
+  gpusPerReplica?: number;
+  gpuHourPrice?: number;
+  currency: string;
   intervalMs: number;
   coverage: number;
   minReplicas: number;
@@ -55,11 +67,33 @@ export interface Target {
   exclude: TimeRange[];
 }
 
-export const DEFAULTS = { coldStartMs: 10 * MINUTE_MS, intervalMs: 5 * MINUTE_MS, coverage: 0.95, timezone: "UTC" };
+export type SizedTarget = Target & { capacityRps: number };
+
+export function isSized(target: Target): target is SizedTarget {
+  return target.capacityRps !== undefined;
+}
+
+export const DEFAULTS = {
+  currency: "USD",
+  coldStartMs: 10 * MINUTE_MS,
+  intervalMs: 5 * MINUTE_MS,
+  coverage: 0.95,
+  timezone: "UTC",
+};
 
 /** A target with nothing but defaults. */
 export function plainTarget(name: string): Target {
-  return { ...DEFAULTS, name, minReplicas: 0, observe: false, schedules: [], events: [], holidays: [], exclude: [] };
+  return {
+    ...DEFAULTS,
+    name,
+    measuresColdStart: false,
+    minReplicas: 0,
+    observe: false,
+    schedules: [],
+    events: [],
+    holidays: [],
+    exclude: [],
+  };
 }
 
 /** The cold start, plus a minute for the job to start and the HPA to sync. */
@@ -72,8 +106,8 @@ export function coveredRange(target: Target, tickMs: number): TimeRange {
   return { fromMs: tickMs, toMs: tickMs + leadMs(target) + target.intervalMs };
 }
 
-export function forecastSettings(target: Target, capacityRps: number): ForecastSettings {
-  const { timezone, holidays, exclude, coverage, intervalMs } = target;
+export function forecastSettings(target: SizedTarget): ForecastSettings {
+  const { capacityRps, timezone, holidays, exclude, coverage, intervalMs } = target;
   return { timezone, holidays, exclude, coverage, intervalMs, capacityRps, leadMs: leadMs(target) };
 }
 

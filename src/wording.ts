@@ -32,6 +32,10 @@ export function percent(share: number): string {
   return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 2 : 1)}%`;
 }
 
+export function wholePercent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
 export function rate(requestsPerSecond: number): string {
   return `${figure(requestsPerSecond)} req/s`;
 }

@@ -1,17 +1,16 @@
 import { plan } from "../../jobs/plan.ts";
 import { UsageError } from "../../src/errors.ts";
-import type { Plan, TargetResult } from "../../src/floor/result.ts";
+import type { Plan } from "../../src/floor/result.ts";
 import { planText } from "../../src/report/plan-text.ts";
-import { resultText } from "../../src/report/result-text.ts";
 import { sampleTime } from "../../src/series.ts";
 import { isoTime } from "../../src/time.ts";
 import { readTimeFlag } from "../flags.ts";
 import type { SourceOptions } from "../options.ts";
-import { colors, exitCodeFor, print, printJson } from "../output.ts";
+import { printResults } from "../output.ts";
 import { openSource } from "../source.ts";
 
-function toJson(result: Plan | TargetResult): object {
-  const { target: _target, timeline = [], ...summary }: TargetResult & Partial<Plan> = result;
+function toJson(result: Plan): object {
+  const { target: _target, history: _history, timeline, ...summary } = result;
   return {
     ...summary,
     timeline: timeline.map(({ timeMs, expectedRps = null, upperRps = null, floor, reason }) => ({
@@ -31,8 +30,10 @@ export async function planCommand(options: SourceOptions & { at?: string }): Pro
     throw new UsageError(`--at: the history starts only at ${isoTime(sampleTime(fileSeries, 0))}; pick a later time.`);
   }
   const plans = await plan(services, targets, atMs);
-  if (options.json) printJson({ targets: plans.map(toJson) });
-  else
-    print(plans.map((each) => ("timeline" in each ? planText(each, colors) : resultText(each, colors))).join("\n\n"));
-  return exitCodeFor(plans);
+  const withTimelines = plans.map((each) => ("timeline" in each ? each : { ...each, timeline: [] }));
+  return printResults<Plan>(withTimelines, options, {
+    isDone: (result) => "target" in result,
+    text: planText,
+    json: toJson,
+  });
 }

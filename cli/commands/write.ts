@@ -4,14 +4,13 @@ import { run } from "../../jobs/run.ts";
 import * as values from "../../src/config/values.ts";
 import { UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
-import { resultText } from "../../src/report/result-text.ts";
 import { plainTarget } from "../../src/target.ts";
 import { kubernetes, liveServices } from "../adapters.ts";
 import { type Configured, configured } from "../configured.ts";
 import { readFlag } from "../flags.ts";
 import { logResult } from "../log.ts";
 import type { CommonOptions } from "../options.ts";
-import { colors, exitCodeFor, print, printJson } from "../output.ts";
+import { printResults } from "../output.ts";
 
 interface RestoreOptions extends CommonOptions {
   all?: boolean;
@@ -19,12 +18,10 @@ interface RestoreOptions extends CommonOptions {
   force?: boolean;
 }
 
-function tell(results: TargetResult[], { json }: CommonOptions): number {
+function tell(results: TargetResult[], options: CommonOptions): number {
   // On a terminal the log would only repeat the results.
   if (!process.stderr.isTTY) results.forEach(logResult);
-  if (json) printJson({ targets: results });
-  else print(results.map((result) => resultText(result, colors)).join("\n") || "There are no targets.");
-  return exitCodeFor(results);
+  return printResults(results, options);
 }
 
 export async function runCommand(options: CommonOptions): Promise<number> {
@@ -48,10 +45,10 @@ export async function unpinCommand(options: CommonOptions): Promise<number> {
 }
 
 async function annotated(namespace: string | undefined): Promise<Omit<Configured, "config">> {
-  const { findManaged } = await import("../../src/kubernetes/cluster.ts");
+  const { findManaged } = await import("../../src/kubernetes/discover.ts");
   const objects = await findManaged(await kubernetes(), namespace);
   const targets = objects.map((object) => ({ ...plainTarget(`${object.namespace}/${object.name}`), object }));
-  return { targets, services: liveServices({}, targets, "") };
+  return { targets, services: liveServices({}) };
 }
 
 export async function restoreCommand(options: RestoreOptions): Promise<number> {

@@ -1,18 +1,6 @@
-import leven from "leven";
 import { z } from "zod";
+import { nearest } from "../nearest.ts";
 import type { ValueKind } from "./values.ts";
-
-/** The candidate that a typing slip most likely meant, if any is close. */
-export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const typed = word.toLowerCase();
-  const distance = (candidate: string): number => {
-    const known = candidate.toLowerCase();
-    const isPart = Math.min(typed.length, known.length) > 2 && (known.includes(typed) || typed.includes(known));
-    return Math.min(leven(typed, known), isPart ? 2 : Infinity);
-  };
-  const [best] = candidates.toSorted((first, second) => distance(first) - distance(second));
-  return best !== undefined && distance(best) <= Math.max(2, word.length / 3) ? best : undefined;
-}
 
 function shown(input: unknown): string {
   if (input === null) return "nothing";

@@ -3,9 +3,9 @@ import { type Document, isNode, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError } from "../errors.ts";
 import { readTextFile } from "../files/text-file.ts";
+import { nearest } from "../nearest.ts";
 import type { Target } from "../target.ts";
-import { nearest } from "./fields.ts";
-import { type Complain, type Config, resolveConfig } from "./resolve.ts";
+import { type Config, resolveConfig } from "./resolve.ts";
 import { configSchema } from "./schema.ts";
 
 const MAX_CONFIG_MEGABYTES = 2;
@@ -49,7 +49,7 @@ export function parseConfig(source: string, file: string): Config {
     const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
     complain(issue.path, issue.message, [...issue.path, ...key]);
   }
-  const config = written.data && resolveConfig(written.data, dirname(file), complain satisfies Complain);
+  const config = written.data && resolveConfig(written.data, dirname(file), complain);
   if (!config || faults.length > 0) throw new UsageError(faults.join("\n"));
   return config;
 }

@@ -14,12 +14,15 @@ import { parseMoment } from "./values.ts";
 
 export interface Config {
   prometheus?: PrometheusSettings | undefined;
+  storeNamespace?: string | undefined;
   targets: Target[];
 }
 
 /** Reports a fault at a setting, named by its path from the group being read. */
-export type Complain = (path: PropertyKey[], message: string) => void;
+type Complain = (path: PropertyKey[], message: string) => void;
 
+// Prompts are read in parallel and answers written a token at a time; hosted models price them about 1 to 5.
+const DEFAULT_PROMPT_WEIGHT = 0.2;
 const DEFAULT_TIMEOUT_MS = 20 * SECOND_MS;
 
 function within(complain: Complain, ...parent: PropertyKey[]): Complain {
@@ -62,16 +65,45 @@ function resolveObject({ hpa, scaledObject }: WrittenTarget, complain: Complain)
 }
 
 function resolveDemand(written: WrittenTarget, complain: Complain): DemandSource | undefined {
-  const { model, query, labels = {}, metricPrefix = "vllm:" } = written;
+  const {
+    model,
+    query,
+    arrivals,
+    ttft,
+    labels = {},
+    metricPrefix = "vllm:",
+    promptWeight = DEFAULT_PROMPT_WEIGHT,
+  } = written;
   if (model && query) complain(["query"], "cannot be set beside model; keep one of them");
-  if ((model ?? query) && written.capacity === undefined) {
-    complain(["capacity"], "is missing; expected the requests a second that one replica serves well, such as 4");
-  }
-  if (model) return { kind: "model", models: model, labels, metricPrefix };
-  for (const key of ["labels", "metricPrefix"] as const) {
+  if (model)
+    return { kind: "model", models: model, labels, metricPrefix, arrivals, promptWeight, firstTokenGoalMs: ttft };
+  for (const key of ["labels", "metricPrefix", "arrivals", "promptWeight", "ttft"] as const) {
     if (written[key] !== undefined) complain([key], "applies only with model; remove it or set model");
   }
+  if (query && written.capacity === undefined) {
+    complain(
+      ["capacity"],
+      "is missing, and is learned only with model; expected the requests a second that one replica serves well",
+    );
+  }
   return query ? { kind: "query", query } : undefined;
+}
+
+type Sizing = Omit<Target, "name" | "observe" | "timezone" | "holidays" | "schedules" | "events" | "exclude">;
+
+function resolveSizing(written: WrittenTarget, config: WrittenConfig): Sizing {
+  return {
+    capacityRps: written.capacity,
+    coldStartMs: written.coldStart ?? DEFAULTS.coldStartMs,
+    measuresColdStart: written.coldStart === undefined,
+    intervalMs: config.interval ?? DEFAULTS.intervalMs,
+    coverage: written.coverage ?? DEFAULTS.coverage,
+    minReplicas: written.minReplicas ?? 0,
+    maxFloor: written.maxFloor,
+    gpusPerReplica: written.gpusPerReplica,
+    gpuHourPrice: written.gpuHourPrice ?? config.gpuHourPrice,
+    currency: config.currency?.toUpperCase() ?? DEFAULTS.currency,
+  };
 }
 
 function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: Complain): Target {
@@ -82,12 +114,7 @@ function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: 
     name: written.name ?? object?.name ?? "",
     object,
     demand: resolveDemand(written, complain),
-    capacityRps: written.capacity,
-    coldStartMs: written.coldStart ?? DEFAULTS.coldStartMs,
-    intervalMs: config.interval ?? DEFAULTS.intervalMs,
-    coverage: written.coverage ?? DEFAULTS.coverage,
-    minReplicas: written.minReplicas ?? 0,
-    maxFloor: written.maxFloor,
+    ...resolveSizing(written, config),
     observe: written.observe ?? false,
     timezone,
     holidays,
@@ -140,5 +167,5 @@ export function resolveConfig(written: WrittenConfig, folder: string, complain: 
   refuseRepeats(names, "give each target a name of its own", complain);
   const prometheus =
     written.prometheus && resolvePrometheus(written.prometheus, folder, within(complain, "prometheus"));
-  return { prometheus, targets };
+  return { prometheus, storeNamespace: written.storeNamespace, targets };
 }

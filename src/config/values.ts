@@ -9,7 +9,7 @@ export interface ValueKind<Value> {
 }
 
 // The library skips what it does not know, so "10 minuets" or "1,5h" would pass as something else.
-const DURATION = /^(\d+(\.\d+)?\s*(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)\s*)+$/i;
+const DURATION = /^(\d+(\.\d+)?\s*(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)\s*)+$/i;
 
 function duration(expected: string, fits: (durationMs: number) => boolean): ValueKind<number> {
   return {
@@ -31,11 +31,12 @@ function decimal(expected: string, fits: (value: number) => boolean): ValueKind<
   };
 }
 
-export const coldStart = duration("a duration of up to 2h, with its unit, such as 12m", (ms) => ms <= 2 * HOUR_MS);
+export const upToTwoHours = duration("a duration of up to 2h, with its unit, such as 12m", (ms) => ms <= 2 * HOUR_MS);
 export const timeout = duration(
   "a duration from 1s to 5m, such as 20s",
   (ms) => ms >= SECOND_MS && ms <= 5 * MINUTE_MS,
 );
+export const latency = duration("a duration with its unit, such as 2s or 500ms", (ms) => ms >= 1);
 export const pinLength = duration(
   "a duration from 1s to 30d, such as 2h",
   (ms) => ms >= SECOND_MS && ms <= 30 * DAY_MS,
@@ -47,6 +48,9 @@ export const interval = duration(
 );
 
 export const capacity = decimal("requests a second above zero, such as 4 or 0.5", (value) => value >= 1e-6);
+export const utilisation = decimal("a share from 0.1 to 1, such as 0.7 or 70%", (value) => value >= 0.1 && value <= 1);
+export const amount = decimal("a number above zero, such as 2.5", (value) => value > 0);
+export const promptWeight = decimal("a number from 0 to 1, such as 0.2", (value) => value >= 0 && value <= 1);
 export const coverage = decimal("a share from 0.5 to 0.999, such as 0.95", (value) => value >= 0.5 && value <= 0.999);
 export const replicas = decimal(
   "a whole number of replicas from 0 to 100000",

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf, UsageError } from "../errors.ts";
 
@@ -37,4 +37,12 @@ export function readTextFile(file: string, { what, maxMegabytes, advice }: Expec
     throw new UsageError(`The ${what} ${file} is over the limit of ${maxMegabytes} MB. Check the path, or shorten it.`);
   }
   return legacyHookDecode(bytes);
+}
+
+export function writeTextFile(file: string, text: string): void {
+  try {
+    writeFileSync(file, text);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${file}: ${messageOf(error)}. Check that its folder exists and is writable.`);
+  }
 }

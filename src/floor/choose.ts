@@ -21,18 +21,30 @@ function asChoice(replicas: number, notice: Notice): Choice {
   return { replicas, reason: notice.code, message: notice.message, notices: [notice] };
 }
 
-function capped(choice: Choice, limit: number, code: "capped-by-max-floor" | "capped-by-maximum"): Choice {
-  if (choice.replicas <= limit) return choice;
-  const setting = code === "capped-by-max-floor" ? "The maxFloor setting" : "The object's maximum";
-  const message = `${choice.message} ${setting} allows only ${limit}; raise it to cover the rest.`;
-  return asChoice(limit, { code, message });
+const CAPS = {
+  "capped-by-max-floor": (limit: number) => `The maxFloor setting allows only ${limit}; raise it to cover the rest.`,
+  "capped-by-maximum": (limit: number) => `The object's maximum allows only ${limit}; raise it to cover the rest.`,
+  "capped-by-experience": (limit: number) =>
+    `Capacity is only a lower bound, so the floor stops at the ${limit} that the fleet has run; set capacity to go higher.`,
+};
+
+function capped(choice: Choice, limit: number | undefined, code: keyof typeof CAPS): Choice {
+  if (limit === undefined || choice.replicas <= limit) return choice;
+  return asChoice(limit, { code, message: `${choice.message} ${CAPS[code](limit)}` });
+}
+
+function cappedForecast({ maxFloor, provenReplicas }: Target, claim: Claim): Choice {
+  return capped(
+    capped({ ...claim, notices: [] }, provenReplicas, "capped-by-experience"),
+    maxFloor,
+    "capped-by-max-floor",
+  );
 }
 
 /** max(resting, schedules, min(maxFloor, forecast)): the cost guard caps the forecast, never a person's value. */
 function wanted(target: Target, resting: number, demand: DemandAssessment, tickMs: number): Choice {
   const message = `Nothing ahead needs more than the resting floor of ${counted(resting, "replica")}.`;
-  const forecast =
-    demand.claim && capped({ ...demand.claim, notices: [] }, target.maxFloor ?? Infinity, "capped-by-max-floor");
+  const forecast = demand.claim && cappedForecast(target, demand.claim);
   let winner: Claim = { replicas: resting, reason: "resting", message };
   for (const claim of [calendarClaim(target, tickMs), forecast]) {
     if (claim && claim.replicas > winner.replicas) winner = claim;

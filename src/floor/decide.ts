@@ -50,7 +50,7 @@ function sameButForTick(first: FloorRecord | undefined, second: FloorRecord | un
 function stateFor(floor: number, ownership: Ownership, demand: DemandAssessment, tickMs: number): FloorRecord {
   const { userValue, reverts, contestedUntilMs } = ownership;
   const isOurs = floor !== (userValue ?? 0);
-  const { forecastFloor, loadReplicas, troubleSinceMs } = demand.memory;
+  const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = demand.memory;
   return {
     userValue,
     written: isOurs ? floor : userValue,
@@ -58,6 +58,7 @@ function stateFor(floor: number, ownership: Ownership, demand: DemandAssessment,
     forecastFloor,
     loadReplicas: isOurs ? loadReplicas : undefined,
     troubleSinceMs,
+    excessReplicas,
     reverts,
     raisedAtMs: isOurs && reverts > 0 ? (ownership.raisedAtMs ?? tickMs) : undefined,
     contestedUntilMs,

@@ -7,7 +7,8 @@ import type { FloorRecord } from "./scaler.ts";
 
 /** What a tick knows about demand. */
 export type Outlook =
-  | { kind: "forecast"; forecast: Forecast; stepMs: number }
+  /** With an outage, the forecast rests on stored history alone. */
+  | { kind: "forecast"; forecast: Forecast; stepMs: number; outage?: Notice | undefined }
   | { kind: "unavailable"; cause: Notice }
   | { kind: "schedules-only" }
   /** History was not read, because a pin decides anyway. */
@@ -15,7 +16,7 @@ export type Outlook =
 
 export interface DemandAssessment {
   claim?: Claim;
-  memory: Pick<FloorRecord, "forecastFloor" | "loadReplicas" | "troubleSinceMs">;
+  memory: Pick<FloorRecord, "forecastFloor" | "loadReplicas" | "troubleSinceMs" | "excessReplicas">;
   notices: Notice[];
 }
 
@@ -53,6 +54,10 @@ function noForecast(why: string, troubleSinceMs: number, notices: Notice[] = [])
   return { memory: { troubleSinceMs }, notices: [...notices, { code: "no-forecast", message }] };
 }
 
+function expired(cause: Notice, troubleSinceMs: number, tickMs: number): DemandAssessment {
+  return noForecast(`There has been no history for ${span(tickMs - troubleSinceMs)}`, troubleSinceMs, [cause]);
+}
+
 function fromForecast(target: Target, forecast: Forecast, stepMs: number): DemandAssessment {
   const claim = forecastClaim(target, forecast);
   const memory = { forecastFloor: forecast.replicas, loadReplicas: forecast.load.replicas };
@@ -66,12 +71,33 @@ function fromForecast(target: Target, forecast: Forecast, stepMs: number): Deman
   return { claim, memory: { ...memory, troubleSinceMs }, notices: [{ code: "history-gap", message }] };
 }
 
+/**
+ * The store is up to an hour old, so it may not know of a surge that the last run saw. What that run wanted beyond
+ * the stored forecast is kept on top of it: the floor follows the season, and does not fall because of the outage.
+ */
+function fromStore(
+  target: Target,
+  stored: Forecast,
+  outage: Notice,
+  record: FloorRecord | undefined,
+): DemandAssessment {
+  const { forecastFloor = 0, loadReplicas, troubleSinceMs = stored.load.timeMs } = record ?? {};
+  if (stored.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return expired(outage, troubleSinceMs, stored.timeMs);
+  const excessReplicas = record?.excessReplicas ?? Math.max(0, forecastFloor - stored.replicas);
+  const replicas = stored.replicas + excessReplicas;
+  const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
+  const message = `Stored history calls for ${counted(replicas, "replica")}, and is followed until ${until}.`;
+  return {
+    claim: { replicas, reason: "forecast", message },
+    memory: { forecastFloor: replicas, loadReplicas, troubleSinceMs, excessReplicas },
+    notices: [outage],
+  };
+}
+
 function fromMemory(target: Target, cause: Notice, record: FloorRecord | undefined, tickMs: number): DemandAssessment {
   const { forecastFloor, loadReplicas, troubleSinceMs = tickMs } = record ?? {};
   const untilMs = troubleSinceMs + TROUBLE_LIMIT_MS;
-  if (tickMs >= untilMs) {
-    return noForecast(`There has been no history for ${span(tickMs - troubleSinceMs)}`, troubleSinceMs, [cause]);
-  }
+  if (tickMs >= untilMs) return expired(cause, troubleSinceMs, tickMs);
   if (forecastFloor === undefined) return noForecast("There is no earlier forecast to hold", troubleSinceMs, [cause]);
   const message = `With no history, the last forecast floor is held until ${dayAndTime(untilMs, target.timezone)}.`;
   return {
@@ -90,18 +116,14 @@ export function assessDemand(
 ): DemandAssessment {
   switch (outlook.kind) {
     case "forecast":
-      return fromForecast(target, outlook.forecast, outlook.stepMs);
+      return outlook.outage
+        ? fromStore(target, outlook.forecast, outlook.outage, record)
+        : fromForecast(target, outlook.forecast, outlook.stepMs);
     case "unavailable":
       return fromMemory(target, outlook.cause, record, tickMs);
     case "schedules-only":
       return { memory: {}, notices: [] };
-    case "not-asked": {
-      const { forecastFloor, loadReplicas, troubleSinceMs } = record ?? {};
-      return { memory: { forecastFloor, loadReplicas, troubleSinceMs }, notices: [] };
-    }
+    case "not-asked":
+      return { memory: record ?? {}, notices: [] };
   }
-}
-
-export function modelsOf(outlook: Outlook): string[] | undefined {
-  return outlook.kind === "forecast" ? outlook.forecast.models : undefined;
 }

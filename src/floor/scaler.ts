@@ -1,5 +1,6 @@
 import type { ObjectReference } from "../target.ts";
 import type { Notice } from "./reasons.ts";
+import type { Workload } from "./workload.ts";
 
 /** A floor as the object holds it: a ScaledObject may leave it unset, which means zero. */
 export type FloorValue = number | null;
@@ -14,6 +15,8 @@ export interface FloorRecord {
   /** What the load then needed, so that `restore --all` can tell what it would cut. */
   loadReplicas?: number | undefined;
   troubleSinceMs?: number | undefined;
+  /** How far the floor stood above the stored forecast when Prometheus went down. */
+  excessReplicas?: number | undefined;
   reverts: number;
   /** When the floor last left the user's value; kept only while reverts are being counted. */
   raisedAtMs?: number | undefined;
@@ -52,9 +55,25 @@ export interface FloorEvent {
   timeMs: number;
 }
 
+export interface WorkloadReference {
+  apiVersion: string;
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+/** How the autoscaler reacts above the floor. */
+export interface Reaction {
+  /** A name may be a KEDA trigger's query. `perReplica` is the value that it aims at, if that is an average. */
+  metrics: { name: string; perReplica?: number | undefined }[];
+  scaleDownWindowMs?: number | undefined;
+}
+
 /** A scaler as it was read, and the ways to act on that reading. */
 export interface LiveScaler extends Scaler {
-  workload: { kind: string; name: string };
+  workload: WorkloadReference;
+  reaction: Reaction;
+  readWorkload(): Promise<Workload | undefined>;
   /** Fails with the code "conflict" if the object has changed since it was read. */
   write(change: Change): Promise<void>;
   /** Gives up field ownership, so that a server-side apply does not collide with us. */

@@ -1,8 +1,10 @@
 import type { ForecastPoint } from "../forecast/contract.ts";
+import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
+import { dayAndTime } from "../wording.ts";
 import { decide, type Situation, tickOf } from "./decide.ts";
 import { hasGap, type Outlook } from "./demand.ts";
-import type { Reason } from "./reasons.ts";
+import type { Notice, Reason } from "./reasons.ts";
 import { afterChange } from "./scaler.ts";
 
 export const PLAN_HORIZON_MS = DAY_MS;
@@ -14,6 +16,8 @@ export interface PlannedTick {
   upperRps?: number | undefined;
   floor: number;
   reason: Reason;
+  /** Present when a cap keeps the floor below what is wanted. */
+  cap?: Notice | undefined;
 }
 
 /** Samples are assumed to keep coming if they come now, and to stay away if they do not. */
@@ -33,8 +37,20 @@ export function planTimeline(present: Situation, points: readonly ForecastPoint[
     const timeMs = firstMs + index * target.intervalMs;
     const point = points[index];
     const nowMs = Math.max(timeMs, present.nowMs);
-    const { floor, reason, change } = decide({ target, scaler, outlook: outlookAt(present.outlook, point), nowMs });
+    const { floor, reason, change, notices } = decide({
+      target,
+      scaler,
+      outlook: outlookAt(present.outlook, point),
+      nowMs,
+    });
     scaler = afterChange(scaler, change);
-    return { timeMs, expectedRps: point?.expectedRps, upperRps: point?.upperRps, floor, reason };
+    const cap = notices.find(({ code }) => code.startsWith("capped-"));
+    return { timeMs, expectedRps: point?.expectedRps, upperRps: point?.upperRps, floor, reason, cap };
   });
+}
+
+/** The first time in a plan at which a cap bites, told ahead of that time. */
+export function firstCap(timeline: readonly PlannedTick[], { timezone }: Target): Notice | undefined {
+  const { cap, timeMs = 0 } = timeline.find((tick) => tick.cap) ?? {};
+  return cap && { code: cap.code, message: `At ${dayAndTime(timeMs, timezone)}: ${cap.message}` };
 }

@@ -1,5 +1,6 @@
 import {
   ApiException,
+  AuthorizationV1Api,
   type ConfigurationOptions,
   CoreV1Api,
   CustomObjectsApi,
@@ -13,8 +14,11 @@ import { SECOND_MS } from "../time.ts";
 
 export interface Kubernetes {
   core: CoreV1Api;
+  authorization: AuthorizationV1Api;
   /** Also serves built-in groups, as plain JSON, so that HPAs and ScaledObjects share one path. */
   objects: CustomObjectsApi;
+  /** The pod's namespace, or that of the kubeconfig's context. */
+  ownNamespace: string;
 }
 
 export const FIELD_MANAGER = "forewarm";
@@ -36,7 +40,13 @@ export function connectKubernetes(): Kubernetes {
   if (!server || (config.getCurrentContext() === "loaded-context" && server === "http://localhost:8080")) {
     throw new TargetError("no-cluster", `No Kubernetes cluster is configured. ${advice}`);
   }
-  return { core: config.makeApiClient(CoreV1Api), objects: config.makeApiClient(CustomObjectsApi) };
+  const ownNamespace = config.getContextObject(config.getCurrentContext())?.namespace ?? "default";
+  return {
+    ownNamespace,
+    authorization: config.makeApiClient(AuthorizationV1Api),
+    core: config.makeApiClient(CoreV1Api),
+    objects: config.makeApiClient(CustomObjectsApi),
+  };
 }
 
 /** The client sets no timeout of its own. */

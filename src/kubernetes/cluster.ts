@@ -5,8 +5,9 @@ import type { Change, Cluster, FloorEvent, LiveScaler } from "../floor/scaler.ts
 import { describeObject, type ObjectReference } from "../target.ts";
 import { encodePin, encodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
-import { replicasByMetrics } from "./hpa-metrics.ts";
-import { controllerOf, KINDS, type ScalerObject, toScaler } from "./objects.ts";
+import { reactionOf, replicasByMetrics } from "./hpa-metrics.ts";
+import { KINDS, type ScalerObject, toScaler, workloadOf } from "./objects.ts";
+import { readWorkload } from "./workload.ts";
 
 export function readObject(api: Kubernetes, reference: ObjectReference): Promise<ScalerObject> {
   const { kind, namespace, name } = reference;
@@ -99,11 +100,12 @@ export function kubernetesCluster(api: Kubernetes): Cluster {
   return {
     async read(reference): Promise<LiveScaler> {
       let object = await readObject(api, reference);
-      const { kind, name } = object.spec.scaleTargetRef;
+      const workload = workloadOf(reference, object);
       return {
         ...toScaler(reference, object),
-        // A ScaledObject may leave the kind out.
-        workload: { kind: kind || "Deployment", name },
+        workload,
+        reaction: reactionOf(object),
+        readWorkload: () => readWorkload(api, workload),
         async write(change) {
           object = await patch(api, reference, floorPatch(reference, object, change));
         },
@@ -116,42 +118,4 @@ export function kubernetesCluster(api: Kubernetes): Cluster {
       };
     },
   };
-}
-
-export interface Listed {
-  reference: ObjectReference;
-  object: ScalerObject;
-}
-
-/** Every HPA and ScaledObject that no other controller owns, in one namespace or in all. */
-export async function listScalers(api: Kubernetes, namespace?: string): Promise<Listed[]> {
-  const listKind = async (kind: ObjectReference["kind"]): Promise<Listed[]> => {
-    const { resource } = KINDS[kind];
-    const { items } = await call<{ items: ScalerObject[] }>(`list ${resource.plural}`, (options) =>
-      namespace
-        ? api.objects.listNamespacedCustomObject({ ...resource, namespace }, options)
-        : api.objects.listClusterCustomObject(resource, options),
-    );
-    // KEDA copies a ScaledObject's annotations to its HPA, which must not pass for one of ours.
-    return items
-      .filter((object) => !controllerOf(object))
-      .map((object) => ({
-        reference: { kind, namespace: object.metadata.namespace!, name: object.metadata.name! },
-        object,
-      }));
-  };
-  const kedaGroup = call("look for KEDA", (options) =>
-    api.objects.getAPIResources(KINDS.ScaledObject.resource, options),
-  );
-  const hasKeda = await kedaGroup.then(Boolean, (error: unknown) => !hasCode(error, "not-found"));
-  return [...(await listKind("HorizontalPodAutoscaler")), ...(hasKeda ? await listKind("ScaledObject") : [])];
-}
-
-/** The objects that carry one of Forewarm's annotations. */
-export async function findManaged(api: Kubernetes, namespace?: string): Promise<ObjectReference[]> {
-  return (await listScalers(api, namespace))
-    .filter(({ object }) =>
-      [STATE_ANNOTATION, PIN_ANNOTATION].some((key) => key in (object.metadata.annotations ?? {})),
-    )
-    .map(({ reference }) => reference);
 }

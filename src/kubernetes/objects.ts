@@ -5,7 +5,7 @@ import type {
 } from "@kubernetes/client-node";
 import { TargetError } from "../errors.ts";
 import type { Notice } from "../floor/reasons.ts";
-import type { Scaler } from "../floor/scaler.ts";
+import type { Scaler, WorkloadReference } from "../floor/scaler.ts";
 import { describeObject, type ObjectReference } from "../target.ts";
 import { decodePin, decodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
 
@@ -13,6 +13,8 @@ interface ScaledObjectSpec {
   minReplicaCount?: number;
   maxReplicaCount?: number;
   idleReplicaCount?: number;
+  triggers?: { type: string; metricType?: string; metadata?: Record<string, string> }[];
+  advanced?: { horizontalPodAutoscalerConfig?: Pick<V2HorizontalPodAutoscalerSpec, "behavior"> };
 }
 
 /** An HPA or a ScaledObject as the API server sends it. */
@@ -78,6 +80,12 @@ function blockedBy({ metadata, spec, status }: ScalerObject, kind: ObjectReferen
     "idleReplicaCount is set and the triggers are idle",
     "Remove it, and use minReplicaCount: 0.",
   );
+}
+
+/** A ScaledObject may leave out all but the name. */
+export function workloadOf({ namespace }: ObjectReference, { spec }: ScalerObject): WorkloadReference {
+  const { apiVersion, kind, name } = spec.scaleTargetRef;
+  return { apiVersion: apiVersion || "apps/v1", kind: kind || "Deployment", namespace, name };
 }
 
 export function toScaler(reference: ObjectReference, object: ScalerObject): Scaler {

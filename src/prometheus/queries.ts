@@ -1,7 +1,10 @@
+import type { WorkloadReference } from "../floor/scaler.ts";
+import { type ColumnName, STEP_MS } from "../learning/measurements.ts";
 import type { ModelDemand } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
 
-export const STEP_MS = 5 * MINUTE_MS;
+export type ColumnQueries = Partial<Record<ColumnName, string>>;
+
 // As long as the step, so that a sample covers exactly the step that ends at its time.
 const WINDOW = `[${STEP_MS / MINUTE_MS}m]`;
 
@@ -16,33 +19,78 @@ function matcher(label: string, values: readonly string[]): string {
   return `${label}=~${JSON.stringify(values.map(literalPattern).join("|"))}`;
 }
 
-function selector({ models, labels, metricPrefix }: ModelDemand, metric: string): string {
-  const extra = Object.entries(labels).map(([label, values]) => matcher(label, values));
+export function selector(
+  { models, labels, metricPrefix }: ModelDemand,
+  metric: string,
+  more: ModelDemand["labels"] = {},
+): string {
+  const extra = Object.entries({ ...labels, ...more }).map(([label, values]) => matcher(label, values));
   return `${metricPrefix}${metric}{${[matcher("model_name", models), ...extra].join(",")}}`;
 }
 
-export function requestRateQuery(demand: ModelDemand): string {
-  return `sum(rate(${selector(demand, "request_success_total")}${WINDOW}))`;
+function rateOf(series: string): string {
+  return `sum(rate(${series}${WINDOW}))`;
 }
 
-export interface Workload {
-  namespace: string;
-  kind: string;
-  name: string;
+/** Newer vLLM tells requests that wait for room from those that wait for something else. */
+function waiting(demand: ModelDemand, summarise: (range: string) => string): string {
+  const forRoom = selector(demand, "num_requests_waiting_by_reason", { reason: ["capacity"] });
+  return `${summarise(forRoom + WINDOW)} or ${summarise(selector(demand, "num_requests_waiting") + WINDOW)}`;
+}
+
+export function quantileQuery(demand: ModelDemand, histogram: string, share: number, window = WINDOW): string {
+  return `histogram_quantile(${share}, sum by (le) (rate(${selector(demand, `${histogram}_bucket`)}${window})))`;
+}
+
+export function demandQueries(demand: ModelDemand): ColumnQueries {
+  const running = selector(demand, "num_requests_running");
+  const scrapes = `count_over_time(${running}${WINDOW})`;
+  return {
+    requests: rateOf(selector(demand, "request_success_total")),
+    ...(demand.arrivals && { arrivals: rateOf(demand.arrivals) }),
+    promptTokens: rateOf(selector(demand, "prompt_tokens_total")),
+    generatedTokens: rateOf(selector(demand, "generation_tokens_total")),
+    inFlight: `sum(${running}) + sum(${selector(demand, "num_requests_waiting")})`,
+    meanWaiting: waiting(demand, (range) => `sum(avg_over_time(${range}))`),
+    // A pod counts once however many engines it has, and by the share of the step that it served.
+    replicas: `sum(max by (instance, pod) (${scrapes})) / max(${scrapes})`,
+  };
+}
+
+export function healthQueries(demand: ModelDemand): ColumnQueries {
+  const cacheUse = (metric: string): string => `avg(avg_over_time(${selector(demand, metric)}${WINDOW}))`;
+  return {
+    leastWaiting: waiting(demand, (range) => `min(min_over_time(${range}))`),
+    // vLLM 0.10 has both the old name and the new.
+    kvCacheUse: `${cacheUse("kv_cache_usage_perc")} or ${cacheUse("gpu_cache_usage_perc")}`,
+    preemptions: rateOf(selector(demand, "num_preemptions_total")),
+    firstTokenSeconds: quantileQuery(demand, "time_to_first_token_seconds", 0.95),
+  };
+}
+
+/** One query whose series are told apart by the label "column". */
+export function combined(queries: Record<string, string>): string {
+  return Object.entries(queries)
+    .map(([name, query]) => `label_replace(${query}, "column", "${name}", "", "")`)
+    .join(" or ");
+}
+
+/** A Deployment's pods end in a hash and a suffix; those of a StatefulSet or LeaderWorkerSet in numbers. */
+export function podPattern(workloadName: string): string {
+  return `${literalPattern(workloadName)}-([a-z0-9]+-[a-z0-9]{5}|[0-9-]+)`;
 }
 
 /**
  * Gives a sample wherever the workload had no replicas. kube-state-metrics says so outright. Without it, a workload
  * that may rest at zero had none wherever Prometheus was scraping but saw none of its pods.
  */
-export function noReplicasQuery({ namespace, kind, name }: Workload, mayRestAtZero: boolean): string {
+export function noReplicasQuery({ namespace, kind, name }: WorkloadReference, mayRestAtZero: boolean): string {
   const inNamespace = matcher("namespace", [namespace]);
   const replicas =
-    kind === "StatefulSet"
-      ? `max(kube_statefulset_replicas{${inNamespace},${matcher("statefulset", [name])}})`
-      : `max(kube_deployment_spec_replicas{${inNamespace},${matcher("deployment", [name])}})`;
+    kind === "Deployment"
+      ? `max(kube_deployment_spec_replicas{${inNamespace},${matcher("deployment", [name])}})`
+      : `max(kube_statefulset_replicas{${inNamespace},${matcher("statefulset", [name])}})`;
   if (!mayRestAtZero) return `${replicas} == 0`;
-  // A Deployment's pods end in a hash and a suffix, a StatefulSet's in a number.
-  const pods = `count(up{${inNamespace},pod=~${JSON.stringify(`${literalPattern(name)}-([a-z0-9]+-[a-z0-9]{5}|[0-9-]+)`)}})`;
+  const pods = `count(up{${inNamespace},pod=~${JSON.stringify(podPattern(name))}})`;
   return `(${replicas} == 0) or (count(up) unless ${replicas} unless ${pods})`;
 }

@@ -1,12 +1,12 @@
 import type { Climb, TickFloor } from "../simulation/climbs.ts";
-import type { Target } from "../target.ts";
+import type { SizedTarget } from "../target.ts";
 import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { counted, dayAndTime, localTime, percent, rate, span } from "../wording.ts";
 import { dayChart, timeAxis } from "./plan-text.ts";
 import { type Colors, table } from "./terminal.ts";
 
 export interface DemoWeek {
-  target: Target & { capacityRps: number };
+  target: SizedTarget;
   ticks: TickFloor[];
   /** Demand in replicas, a value a minute. */
   load: Float64Array;

@@ -1,6 +1,7 @@
 import type { Plan } from "../floor/result.ts";
 import { PLAN_HORIZON_MS } from "../floor/timeline.ts";
 import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
+import { spending } from "./cost.ts";
 import { floorRange, floorReplicaHours, stretchesOf } from "./plan-summary.ts";
 import { resultText } from "./result-text.ts";
 import { type Colors, sparkline, table } from "./terminal.ts";
@@ -28,14 +29,15 @@ function charts(plan: Plan, colors: Colors): string[] {
   const [peakRps, peakFloor] = [Math.max(...expected), Math.max(...floors)];
   const demand = `  Demand  ${colors.cyan(dayChart(expected, peakRps))}  up to ${rate(peakRps)}`;
   return [
-    ...(plan.models ? [demand] : []),
+    ...(plan.basis.models ? [demand] : []),
     `  Floor   ${colors.green(dayChart(floors, peakFloor))}  up to ${counted(peakFloor, "replica")}`,
     `          ${colors.dim(timeAxis(timeline[0]!.timeMs, target.timezone))}`,
   ];
 }
 
 export function planText(plan: Plan, colors: Colors): string {
-  const { target, timeline, models } = plan;
+  const { target, timeline } = plan;
+  const { models, origins } = plan.basis;
   const rows = stretchesOf(timeline).map((stretch) => [
     dayAndTime(stretch.fromMs, target.timezone),
     floorRange(stretch),
@@ -51,7 +53,8 @@ export function planText(plan: Plan, colors: Colors): string {
     "",
     table(head, rows, models ? [1, 2, 3] : [1], colors),
     "",
-    `  ${day}: the floor keeps ${figure(floorReplicaHours(plan))} replica-hours.`,
+    `  ${day}: the floor keeps ${spending(target, floorReplicaHours(plan))}.`,
+    ...Object.values(origins).map((origin) => `  ${origin}`),
     ...(models ? [colors.dim(`  Models: ${models.join(", ")}`)] : []),
   ].join("\n");
 }

@@ -1,11 +1,11 @@
 import type { DateTime } from "luxon";
 import type { Series } from "../series.ts";
-import { plainTarget, type Target } from "../target.ts";
+import { plainTarget, type SizedTarget } from "../target.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
 import { generateTraffic } from "./traffic.ts";
 
 export interface DemoScenario {
-  target: Target & { capacityRps: number };
+  target: SizedTarget;
   series: Series;
   week: TimeRange;
 }
@@ -38,7 +38,8 @@ export function demoScenario(): DemoScenario {
     target: {
       ...plainTarget("llama"),
       object: { kind: "HorizontalPodAutoscaler", namespace: "inference", name: "llama" },
-      demand: { kind: "file" },
+      gpusPerReplica: 2,
+      gpuHourPrice: 3,
       capacityRps: 4,
       timezone: TIMEZONE,
       events: [launch],

@@ -4,13 +4,15 @@ import { afterChange, type Cluster, type Scaler } from "../floor/scaler.ts";
 export function memoryCluster(initial: Scaler): Cluster {
   let scaler = initial;
   return {
-    read: async ({ name }) => ({
+    read: async ({ namespace, name }) => ({
       ...scaler,
-      workload: { kind: "Deployment", name },
+      workload: { apiVersion: "apps/v1", kind: "Deployment", namespace, name },
+      reaction: { metrics: [] },
       async write(change) {
         scaler = afterChange(scaler, change);
       },
-      // Nothing else owns its fields or reads its events, and it has no metrics.
+      // Nothing else owns its fields or reads its events, and it has no pods or metrics.
+      readWorkload: async () => undefined,
       disown: async () => {},
       announce: async () => {},
       replicasByMetrics: async () => 0,

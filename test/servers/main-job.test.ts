@@ -6,7 +6,7 @@ import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
 import { requestCounters } from "../support/traffic.ts";
-import { createWorkload, hpaManifest, plane, RUN_RULES } from "./workload.ts";
+import { createWorkload, hpaManifest, plane, RUN_RULES, STORE_RULE } from "./workload.ts";
 
 // A daily peak of 30 req/s that lasts two hours and next starts 10 to 15 minutes from now.
 const PEAK_MS = alignDown(Date.now(), 5 * MINUTE_MS) + 15 * MINUTE_MS;
@@ -38,7 +38,7 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(exitCode).toBe(0);
     expect(result).toMatchObject({ status: "ok", reason: "forecast", previous: 1, floor: planned.floor });
     expect([8, 9]).toContain(result.floor);
-    expect(result.models.join()).toMatch(/arima/i);
+    expect(result.basis.models.join()).toMatch(/arima/i);
     expect(JSON.parse(stderr)).toMatchObject({
       level: "info",
       target: "llama",
@@ -73,7 +73,14 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     const llama = await workload();
     await llama.tick(BEFORE_MS);
     const readOnly = { ...RUN_RULES[0], verbs: ["get"] };
-    await llama.kubectl("patch", "role", "forewarm", "--type=merge", "-p", JSON.stringify({ rules: [readOnly] }));
+    await llama.kubectl(
+      "patch",
+      "role",
+      "forewarm",
+      "--type=merge",
+      "-p",
+      JSON.stringify({ rules: [readOnly, ...RUN_RULES.slice(3), { ...STORE_RULE, verbs: ["get"] }] }),
+    );
     const account = `system:serviceaccount:${llama.namespace}:forewarm`;
     await expect(llama.kubectl("auth", "can-i", "patch", "hpa/llama", "--as", account)).rejects.toThrow("no");
     expect(await llama.tick(BEFORE_MS + MINUTE_MS)).toMatchObject({ status: "ok", notices: [] });
@@ -107,11 +114,16 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect((await llama.object()).spec).toMatchObject({ minReplicas: 3, maxReplicas: 3 });
   });
 
-  it("holds the last forecast floor for a day while Prometheus is down, and keeps schedules", async () => {
-    const llama = await workload();
+  it("holds the last forecast floor for a day while Prometheus is down and nothing is stored, and keeps schedules", async () => {
+    const llama = await workload({ rules: RUN_RULES });
     const down = await serve((request) => request.socket.destroy());
     const { floor } = await llama.tick(BEFORE_MS);
-    const held = { floor, status: "degraded", reason: "last-forecast", notices: [{ code: "prometheus-unavailable" }] };
+    const held = {
+      floor,
+      status: "degraded",
+      reason: "last-forecast",
+      notices: expect.arrayContaining([expect.objectContaining({ code: "prometheus-unavailable" })]),
+    };
     expect(await llama.tick(AFTER_MS, {}, down)).toMatchObject(held);
     expect(await llama.tick(AFTER_MS + 23 * HOUR_MS, {}, down)).toMatchObject(held);
     const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 2 }];

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { run } from "../../jobs/run.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
-import { createWorkload, hpaManifest, plane, RUN_RULES, scaledObjectManifest } from "./workload.ts";
+import { createWorkload, hpaManifest, plane, RUN_RULES, STORE_RULE, scaledObjectManifest } from "./workload.ts";
 
 const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }] };
 const officeHours = { schedules: [{ days: "mon-fri", from: "09:00", to: "18:00", minReplicas: 6 }] };
@@ -187,7 +187,7 @@ describe.skipIf(!plane)("a target that cannot be served", () => {
   });
 
   it("still gets its floor when Events are forbidden", async () => {
-    const llama = await createWorkload({ target: always, rules: RUN_RULES.slice(0, 1) });
+    const llama = await createWorkload({ target: always, rules: [...RUN_RULES.toSpliced(2, 1), STORE_RULE] });
     expect(await llama.tick(MORNING_MS)).toMatchObject({ applied: 6, notices: [{ code: "bookkeeping-failed" }] });
   });
 });

@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { gatherInputs } from "../../jobs/inputs.ts";
 import { parseConfig } from "../../src/config/load.ts";
+import { TargetError } from "../../src/errors.ts";
 import { UNBOUNDED_SCALER } from "../../src/floor/scaler.ts";
 import { connectPrometheus } from "../../src/prometheus/client.ts";
-import { prometheusHistory } from "../../src/prometheus/history.ts";
 import { indexAt } from "../../src/series.ts";
 import { generateTraffic } from "../../src/simulation/traffic.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
@@ -24,13 +25,21 @@ const byDay = (day: number, night: number) =>
 describe.skipIf(!plane)("history from Prometheus", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
 
-  function read(target: object, settings: object = {}, scaler?: object) {
+  async function read(target: object, settings: object = {}, scaler?: object) {
     const written = {
       prometheus: { url: prometheus.url, ...settings },
       targets: [{ hpa: "inference/llama", capacity: 4, ...target }],
     };
     const config = parseConfig(JSON.stringify(written), "forewarm.yaml");
-    return prometheusHistory(connectPrometheus(config.prometheus!))(config.targets[0]!, NOW_MS + 2 * MINUTE_MS, scaler);
+    const services = { prometheus: connectPrometheus(config.prometheus!) };
+    const { history, notices, trouble } = await gatherInputs(
+      services,
+      config.targets[0]!,
+      NOW_MS + 2 * MINUTE_MS,
+      scaler,
+    );
+    if (trouble) throw new TargetError(trouble.code, trouble.message);
+    return { series: history!, notices };
   }
   const rateAt = ({ series }, hoursAgo: number) => series.rates[indexAt(series, NOW_MS - hoursAgo * HOUR_MS)];
 
@@ -105,7 +114,12 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     const history = await read(
       { model: "sleepy" },
       {},
-      { ...UNBOUNDED_SCALER, value, workload: { kind: "Deployment", name } },
+      {
+        ...UNBOUNDED_SCALER,
+        value,
+        workload: { kind: "Deployment", namespace: "inference", name },
+        readWorkload: async () => undefined,
+      },
     );
     expect([rateAt(history, 9), rateAt(history, 33)]).toEqual(nights);
   });

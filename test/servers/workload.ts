@@ -5,7 +5,6 @@ import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
 import { parseConfig } from "../../src/config/load.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
-import { kubernetesCluster } from "../../src/kubernetes/cluster.ts";
 import { apply, kubectl, writeKubeconfig } from "../stack/control-plane.ts";
 import { metricFile } from "../stack/external-metrics.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
@@ -24,7 +23,17 @@ export const RUN_RULES = [
   },
   { apiGroups: ["keda.sh"], resources: ["scaledobjects"], resourceNames: [name], verbs: ["get", "patch"] },
   { apiGroups: [""], resources: ["events"], verbs: ["create"] },
+  {
+    apiGroups: ["apps", "leaderworkerset.x-k8s.io"],
+    resources: ["deployments", "leaderworkersets"],
+    resourceNames: [name],
+    verbs: ["get"],
+  },
+  { apiGroups: [""], resources: ["pods"], verbs: ["list"] },
 ];
+
+/** With this too, history is kept between runs. */
+export const STORE_RULE = { apiGroups: [""], resources: ["configmaps"], verbs: ["get", "create", "patch"] };
 
 export function hpaManifest(spec: object = {}, metadata: object = {}) {
   const external = { metric: { name: "waiting" }, target: { type: "AverageValue", averageValue: "10" } };
@@ -51,7 +60,7 @@ export function scaledObjectManifest(spec: object = {}, metadata: object = {}) {
   return { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", metadata: { name, ...metadata }, spec: fullSpec };
 }
 
-const DEPLOYMENT = {
+export const DEPLOYMENT = {
   apiVersion: "apps/v1",
   kind: "Deployment",
   metadata: { name },
@@ -59,7 +68,9 @@ const DEPLOYMENT = {
     selector: { matchLabels: { app: name } },
     template: {
       metadata: { labels: { app: name } },
-      spec: { containers: [{ name: "vllm", image: "vllm/vllm-openai" }] },
+      spec: {
+        containers: [{ name: "vllm", image: "vllm/vllm-openai", resources: { limits: { "nvidia.com/gpu": 2 } } }],
+      },
     },
   },
 };
@@ -84,10 +95,17 @@ interface Setup {
   rules?: object[];
   prometheusUrl?: string;
   target?: object;
+  interval?: string;
 }
 
 /** A namespace with a Deployment, its autoscaler, a service account for Forewarm, and a config that points at them. */
-export async function createWorkload({ scaler = hpaManifest(), rules = RUN_RULES, prometheusUrl, target }: Setup = {}) {
+export async function createWorkload({
+  scaler = hpaManifest(),
+  rules = [...RUN_RULES, STORE_RULE],
+  prometheusUrl,
+  target,
+  interval,
+}: Setup = {}) {
   const namespace = `test-${randomUUID().slice(0, 8)}`;
   const inNamespace = (...words: string[]) => kubectl(plane, ["-n", namespace, ...words]);
   const deploy = (...items: object[]) => apply(plane, items, "-n", namespace);
@@ -105,7 +123,12 @@ export async function createWorkload({ scaler = hpaManifest(), rules = RUN_RULES
 
   const pointer = { [scaler.kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}` };
   const configText = (changes: object = {}, url = prometheusUrl) =>
-    JSON.stringify({ prometheus: url && { url }, targets: [{ ...pointer, ...target, ...changes }] });
+    JSON.stringify({
+      prometheus: url && { url },
+      storeNamespace: namespace,
+      interval,
+      targets: [{ ...pointer, ...target, ...changes }],
+    });
   const get = async (...words: string[]) =>
     JSON.parse(await inNamespace("get", ...words, "-o", "json", "--show-managed-fields"));
 
@@ -113,8 +136,8 @@ export async function createWorkload({ scaler = hpaManifest(), rules = RUN_RULES
   const connect = (changes?: object, url?: string) => {
     const config = parseConfig(configText(changes, url), "forewarm.yaml");
     vi.stubEnv("KUBECONFIG", kubeconfig);
-    const cluster = kubernetesCluster(connectKubernetes());
-    return { services: { ...liveServices(config, config.targets, "forewarm.yaml"), cluster }, targets: config.targets };
+    const api = connectKubernetes();
+    return { api, services: liveServices(config, async () => api), targets: config.targets };
   };
 
   return {
@@ -129,6 +152,23 @@ export async function createWorkload({ scaler = hpaManifest(), rules = RUN_RULES
     replicas: async () => (await get("deployment", name)).spec.replicas,
     events: async () => (await get("events", "--field-selector", "source=forewarm")).items,
     edit: (spec: object) => inNamespace("patch", scaler.kind, name, "--type=merge", "-p", JSON.stringify({ spec })),
+    /** No kubelet runs here, so a test says what became of each pod. */
+    async setPods(statusOf: (createdMs: number, index: number) => object) {
+      const { items } = await get("pods");
+      for (const [index, { metadata }] of items.entries()) {
+        const status = statusOf(Date.parse(metadata.creationTimestamp), index);
+        await inNamespace(
+          "patch",
+          "pod",
+          metadata.name,
+          "--subresource=status",
+          "--type=merge",
+          "-p",
+          JSON.stringify({ status }),
+        );
+      }
+    },
+    podCount: async () => (await get("pods")).items.length,
     setWaiting: (requests: number) => writeFileSync(metricFile(plane.folder, namespace), String(requests)),
     async tick(nowMs: number, changes?: object, url?: string) {
       const { services, targets } = connect(changes, url);
@@ -137,4 +177,15 @@ export async function createWorkload({ scaler = hpaManifest(), rules = RUN_RULES
     cli: (...words: string[]) =>
       forewarm([...words, "--config", scratchFile("forewarm.yaml", configText())], { KUBECONFIG: kubeconfig }),
   };
+}
+
+export const codesOf = (result) => result.notices.map(({ code }) => code);
+
+export function readyAfter(createdMs: number, waitSeconds: number, totalSeconds: number) {
+  const reached = (type: string, seconds: number) => ({
+    type,
+    status: "True",
+    lastTransitionTime: new Date(createdMs + seconds * 1000),
+  });
+  return { phase: "Running", conditions: [reached("PodScheduled", waitSeconds), reached("Ready", totalSeconds)] };
 }

@@ -36,25 +36,25 @@ export function apply(plane: ControlPlane, items: object[], ...flags: string[]) 
   return kubectl(plane, ["apply", "--server-side", "-f", "-", ...flags], { apiVersion: "v1", kind: "List", items });
 }
 
-/** KEDA's kind without its operator, which is enough for what Forewarm reads and patches. */
-const SCALED_OBJECT_DEFINITION = {
+/** A kind without its operator, which is enough for what Forewarm reads and patches. */
+const definition = (group: string, version: string, kind: string, plural = `${kind.toLowerCase()}s`) => ({
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
-  metadata: { name: "scaledobjects.keda.sh" },
+  metadata: { name: `${plural}.${group}` },
   spec: {
-    group: "keda.sh",
+    group,
     scope: "Namespaced",
-    names: { kind: "ScaledObject", plural: "scaledobjects" },
+    names: { kind, plural },
     versions: [
       {
-        name: "v1alpha1",
+        name: version,
         served: true,
         storage: true,
         schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
       },
     ],
   },
-};
+});
 
 function asFlags(settings: Record<string, string | number | boolean>) {
   return Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
@@ -98,7 +98,11 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
 
   const metrics = await startExternalMetrics(folder, certificate);
   stops.push(metrics.stop);
-  await apply(plane, [SCALED_OBJECT_DEFINITION, ...metrics.manifests]);
+  await apply(plane, [
+    definition("keda.sh", "v1alpha1", "ScaledObject"),
+    definition("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet"),
+    ...metrics.manifests,
+  ]);
   await kubectl(plane, ["wait", "--for=condition=Available", "apiservice/v1beta1.external.metrics.k8s.io"]);
 
   const controllerFlags = asFlags({

@@ -1,0 +1,36 @@
+import { init } from "../../jobs/init.ts";
+import { loadConfig, parseConfig } from "../../src/config/load.ts";
+import * as values from "../../src/config/values.ts";
+import { UsageError } from "../../src/errors.ts";
+import { findCandidates } from "../../src/kubernetes/discover.ts";
+import { connectPrometheus, type PrometheusSettings } from "../../src/prometheus/client.ts";
+import { SECOND_MS } from "../../src/time.ts";
+import { kubernetes } from "../adapters.ts";
+import { EXIT } from "../exit-codes.ts";
+import { print } from "../output.ts";
+
+interface InitOptions {
+  prometheus?: string;
+  config?: string;
+  namespace?: string;
+}
+
+function prometheusSettings({ prometheus: url, config }: InitOptions): PrometheusSettings {
+  const fromFlag = url && parseConfig(JSON.stringify({ prometheus: { url }, targets: [] }), "--prometheus").prometheus;
+  const settings = fromFlag || (config && loadConfig(config).prometheus);
+  if (settings) return settings;
+  throw new UsageError("Name Prometheus with --prometheus URL or, if it needs credentials, with --config FILE.");
+}
+
+export async function initCommand(options: InitOptions): Promise<number> {
+  const settings = prometheusSettings(options);
+  const { timeoutMs, ...rest } = settings;
+  const prometheus = options.prometheus ? { url: settings.url } : { ...rest, timeout: `${timeoutMs / SECOND_MS}s` };
+  const timezone = values.timezone.parse(Intl.DateTimeFormat().resolvedOptions().timeZone) ?? "UTC";
+  const services = {
+    prometheus: connectPrometheus(settings),
+    findCandidates: async () => findCandidates(await kubernetes(), options.namespace),
+  };
+  print((await init(services, { prometheus, timezone }, Date.now())).trimEnd());
+  return EXIT.done;
+}

@@ -1,0 +1,114 @@
+import { least } from "d3-array";
+import type { Series } from "../series.ts";
+import type { HpaModel } from "../simulation/fleet.ts";
+import { type Course, loadByMinute, replay } from "../simulation/replay.ts";
+import type { SizedTarget } from "../target.ts";
+import { DAY_MS, type TimeRange } from "../time.ts";
+import { fixedFleet, foresight, hourlySchedule, lastWeeksPeak, ownSchedules, type Policy } from "./rivals.ts";
+import { countChanges, type Score, scoreCourse } from "./score.ts";
+
+export const POLICY_NAMES = {
+  "hpa-alone": "HPA alone",
+  "fixed-fleet": "Fixed fleet for the peak",
+  "last-week": "Last week's peak",
+  "hourly-schedule": "Hourly schedule",
+  "own-schedules": "Your schedules",
+  forewarm: "Forewarm",
+  foresight: "Perfect foresight",
+};
+
+export type PolicyName = keyof typeof POLICY_NAMES;
+
+export interface Trial extends Score {
+  hpaTarget: number;
+}
+
+export interface Outcome {
+  policy: PolicyName;
+  floors: number[];
+  changesPerDay: number;
+  /** On the HPA as it is. */
+  present: Trial;
+  /** On the HPA target that suits this policy best. */
+  tuned: Trial;
+}
+
+/** Everything that the policies are run against. */
+export interface Arena {
+  target: SizedTarget;
+  series: Series;
+  range: TimeRange;
+  ticksMs: number[];
+  hpa: HpaModel;
+  resting: number;
+  maximum: number;
+}
+
+export interface Comparison {
+  /** Demand in replicas, a value a minute. */
+  load: Float64Array;
+  outcomes: Outcome[];
+  /** Forewarm at several coverages, on the HPA target that suits the configured one. */
+  trades: (Trial & { coverage: number })[];
+}
+
+// A 100% target would score a little better still, but it leaves no room for bursts shorter than a sample.
+const HPA_TARGETS = [0.5, 0.6, 0.7, 0.8, 0.9];
+/** A retune must cut waste by this share to be worth the trouble. */
+const WORTH_RETUNING = 0.03;
+
+export function courseOf(arena: Arena, load: Float64Array, floors: number[], hpaTarget: number): Course {
+  const { target, hpa, maximum } = arena;
+  return replay(load, floors, target.intervalMs, {
+    hpa: { ...hpa, target: hpaTarget },
+    coldStartMs: target.coldStartMs,
+    maximum,
+  });
+}
+
+function rivalsOf({ series, target, range }: Arena): [PolicyName, Policy | undefined][] {
+  const hasCalendar = target.schedules.length + target.events.length > 0;
+  return [
+    ["hpa-alone", () => 0],
+    ["fixed-fleet", fixedFleet(series, target, range)],
+    ["last-week", range.fromMs - series.startMs >= 6.5 * DAY_MS ? lastWeeksPeak(series, target) : undefined],
+    ["hourly-schedule", hourlySchedule(series, target, range.fromMs)],
+    ["own-schedules", hasCalendar ? ownSchedules(target) : undefined],
+  ];
+}
+
+/** Runs Forewarm's floors, given for each coverage, and those of the alternatives under the same HPA. */
+export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): Comparison {
+  const { target, series, range, ticksMs, hpa, resting, maximum } = arena;
+  const load = loadByMinute(series, target.capacityRps, range);
+  const floorsOf = (policy: Policy): number[] =>
+    ticksMs.map((tickMs) => Math.min(maximum, Math.max(resting, policy(tickMs))));
+  const trial = (floors: number[], hpaTarget: number): Trial => ({
+    ...scoreCourse(load, courseOf(arena, load, floors, hpaTarget), target.coverage),
+    hpaTarget,
+  });
+  const outcome = (policy: PolicyName, floors: number[]): Outcome => {
+    const present = trial(floors, hpa.target);
+    const others = hpa.kind === "queue" ? [] : HPA_TARGETS.filter((other) => other !== hpa.target);
+    const best = least(
+      others.map((other) => trial(floors, other)),
+      ({ waste }) => waste,
+    );
+    const tuned = best && best.waste < (1 - WORTH_RETUNING) * present.waste ? best : present;
+    return {
+      policy,
+      floors,
+      changesPerDay: (countChanges(floors) * DAY_MS) / (range.toMs - range.fromMs),
+      present,
+      tuned,
+    };
+  };
+
+  const ours = outcome("forewarm", floorsByCoverage.get(target.coverage)!);
+  const rivals = rivalsOf(arena).flatMap(([name, policy]) => (policy ? [outcome(name, floorsOf(policy))] : []));
+  return {
+    load,
+    outcomes: [...rivals, ours, outcome("foresight", floorsOf(foresight(series, target)))],
+    trades: [...floorsByCoverage].map(([coverage, floors]) => ({ ...trial(floors, ours.tuned.hpaTarget), coverage })),
+  };
+}

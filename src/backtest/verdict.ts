@@ -1,0 +1,71 @@
+import { least } from "d3-array";
+import { DAY_MS, MINUTE_MS } from "../time.ts";
+import { percent, span, wholePercent } from "../wording.ts";
+import { type Arena, type Comparison, type Outcome, POLICY_NAMES, type PolicyName, type Trial } from "./compare.ts";
+
+export interface Verdict {
+  code: "use-forewarm" | "simpler-is-enough" | "prediction-does-not-help";
+  headline: string;
+  /** What would change, the settings to use, and how far to trust this. */
+  details: string[];
+  hpaTarget: number;
+}
+
+/** Forewarm must cut waste by this share to be worth running instead of something simpler. */
+const CLEAR_GAIN = 0.05;
+const SIMPLER: readonly PolicyName[] = ["own-schedules", "hourly-schedule", "fixed-fleet"];
+const ENOUGH_HISTORY_MS = 7 * DAY_MS;
+
+function against(trial: Trial, today: Trial): string {
+  const bill = trial.replicaHours / today.replicaHours - 1 || 0;
+  const cost = Math.abs(bill) < 0.005 ? "the same" : `${wholePercent(Math.abs(bill))} ${bill < 0 ? "fewer" : "more"}`;
+  return `${cost} GPU-hours, with ${percent(trial.unserved)} of demand unserved instead of ${percent(today.unserved)}`;
+}
+
+function hpaAdvice({ hpa }: Arena, { tuned }: Outcome): string {
+  if (hpa.kind === "queue") return "leave the HPA as it is";
+  if (tuned.hpaTarget === hpa.target) return `leave the HPA's target at ${wholePercent(hpa.target)}`;
+  const verb = tuned.hpaTarget > hpa.target ? "raise" : "lower";
+  return `${verb} the HPA's target from ${wholePercent(hpa.target)} to ${wholePercent(tuned.hpaTarget)} of a replica's capacity`;
+}
+
+function basis({ range, series }: Arena, load: Float64Array): string {
+  const knownMs = load.filter((demand) => !Number.isNaN(demand)).length * MINUTE_MS;
+  const learnedMs = Math.max(0, range.fromMs - series.startMs);
+  const isThin = Math.min(knownMs, learnedMs) < 0.9 * ENOUGH_HISTORY_MS;
+  const caution = isThin ? " A week of each would be surer." : "";
+  return `This rests on ${span(knownMs)} of replayed traffic, after ${span(learnedMs)} to learn from.${caution}`;
+}
+
+/** Each policy is judged on the HPA target that suits it, so that Forewarm gets no credit for a mere retune. */
+export function judge(arena: Arena, { outcomes, load }: Comparison): Verdict {
+  const outcomeOf = (name: PolicyName): Outcome => outcomes.find(({ policy }) => policy === name)!;
+  const [ours, alone] = [outcomeOf("forewarm"), outcomeOf("hpa-alone")];
+  const beats = ({ tuned }: Outcome, rival: Outcome): boolean => tuned.waste < (1 - CLEAR_GAIN) * rival.tuned.waste;
+  const simpler = least(
+    outcomes.filter(({ policy }) => SIMPLER.includes(policy)),
+    ({ tuned }) => tuned.waste,
+  )!;
+  const verdict = (code: Verdict["code"], winner: Outcome, headline: string, details: string[]): Verdict => ({
+    code,
+    headline,
+    details: [...details, basis(arena, load)],
+    hpaTarget: winner.tuned.hpaTarget,
+  });
+
+  if (!beats(ours, simpler) && beats(simpler, alone)) {
+    const headline = `"${POLICY_NAMES[simpler.policy]}" does as well as prediction on this traffic.`;
+    const effect = `Against the HPA alone it takes ${against(simpler.tuned, alone.present)}.`;
+    return verdict("simpler-is-enough", simpler, headline, [effect, `Use that, and ${hpaAdvice(arena, simpler)}.`]);
+  }
+  if (!beats(ours, alone)) {
+    const headline = "Prediction does not help this traffic: the HPA alone does as well.";
+    return verdict("prediction-does-not-help", alone, headline, [
+      `Set no forecast floor, and ${hpaAdvice(arena, alone)}.`,
+    ]);
+  }
+  return verdict("use-forewarm", ours, `Use Forewarm: ${against(ours.tuned, alone.present)}.`, [
+    `Set coverage: ${arena.target.coverage}, and ${hpaAdvice(arena, ours)}.`,
+    ...(ours.tuned === ours.present ? [] : [`With the HPA left as it is: ${against(ours.present, alone.present)}.`]),
+  ]);
+}

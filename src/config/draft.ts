@@ -1,0 +1,81 @@
+import { Document, type Node, type YAMLMap, type YAMLSeq } from "yaml";
+import type { ServedModel } from "../diagnosis/checks.ts";
+import type { Workload } from "../floor/workload.ts";
+import { podPattern } from "../prometheus/queries.ts";
+import { describeObject, type ObjectReference } from "../target.ts";
+
+export interface Candidate {
+  object: ObjectReference;
+  resting: number;
+  workloadName: string;
+  /** Absent where it could not be read. */
+  workload: Workload | undefined;
+}
+
+export interface Survey {
+  prometheus: object;
+  timezone: string;
+  candidates: Candidate[];
+  served: ServedModel[];
+}
+
+/** By the pod that each series came from or, where Prometheus does not say, by the name on the command line. */
+function seriesOf({ object, workloadName, workload }: Candidate, served: ServedModel[]): ServedModel[] {
+  const isOwnPod = new RegExp(`^${podPattern(workloadName)}$`);
+  return served.filter(
+    ({ model, namespace = object.namespace, pod }) =>
+      namespace === object.namespace && (pod ? isOwnPod.test(pod) : workload?.commandWords.includes(model)),
+  );
+}
+
+function draftTarget(document: Document, candidate: Candidate, own: ServedModel[], survey: Survey): Node {
+  const { kind, namespace, name } = candidate.object;
+  const models = [...new Set(own.map(({ model }) => model))];
+  const others = survey.served.filter((series) => models.includes(series.model) && !own.includes(series));
+  const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
+  const target = document.createNode({
+    name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
+    [kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}`,
+    model: models.length === 1 ? models[0] : models,
+    labels: others.length > 0 ? { namespace } : undefined,
+    metricPrefix: own[0]?.metricPrefix === "vllm:" ? undefined : own[0]?.metricPrefix,
+    minReplicas: candidate.resting,
+    observe: true,
+  }) as YAMLMap;
+  const explain = (key: string, comment: string): void =>
+    void ((target.get(key, true) as Node).comment = ` ${comment}`);
+  explain("minReplicas", "the resting floor, as it is on the object now");
+  explain("observe", "only decide and report; remove this once `forewarm backtest` convinces you");
+  if (others.some((series) => series.namespace === namespace)) {
+    target.commentBefore =
+      " Another workload in this namespace serves the same model: add a label that tells them apart.";
+  }
+  return target;
+}
+
+/** A config that changes nothing until the user says so. */
+export function draftConfig(survey: Survey): string {
+  const { prometheus, timezone, candidates, served } = survey;
+  const document = new Document({ prometheus, timezone, targets: [] });
+  const pairs = candidates.map((candidate) => ({ candidate, own: seriesOf(candidate, served) }));
+  const paired = pairs.filter(({ own }) => own.length > 0);
+  (document.get("targets") as YAMLSeq).items = paired.map(({ candidate, own }) =>
+    draftTarget(document, candidate, own, survey),
+  );
+  (document.get("timezone", true) as Node).comment = " where the users are: days and weeks are learned in this zone";
+  document.commentBefore = " Capacity and cold start are learned. Check this with `forewarm doctor`.";
+
+  const claimed = new Set(paired.flatMap(({ own }) => own.map(({ model }) => model)));
+  const leftOver = [
+    ...pairs
+      .filter(({ own, candidate }) => own.length === 0 && candidate.workload?.gpusPerReplica !== 0)
+      .map(({ candidate }) => ` No model was found for ${describeObject(candidate.object)}.`),
+    ...new Set(
+      served
+        .filter(({ model }) => !claimed.has(model))
+        .map(({ model }) => ` No autoscaler was found for the model ${JSON.stringify(model)}.`),
+    ),
+  ];
+  document.comment = leftOver.join("\n") || null;
+  return document.toString({ lineWidth: 0 });
+}

@@ -1,0 +1,93 @@
+import type { Plan } from "../floor/result.ts";
+import type { Reaction } from "../floor/scaler.ts";
+import { calendarWindows } from "../floor/schedules.ts";
+import { firstCap } from "../floor/timeline.ts";
+import { nearest } from "../nearest.ts";
+import type { Series } from "../series.ts";
+import type { ModelDemand, Target } from "../target.ts";
+import { DAY_MS } from "../time.ts";
+import { counted, dateAndTime, dayAndTime, span } from "../wording.ts";
+import { type Finding, fromNotice } from "./finding.ts";
+
+/** A vLLM series that Prometheus has. */
+export interface ServedModel {
+  model: string;
+  metricPrefix: string;
+  namespace: string | undefined;
+  pod: string | undefined;
+}
+
+const WINDOWS_SHOWN = 3;
+
+export function suggestSeries({ models, metricPrefix, labels }: ModelDemand, served: readonly ServedModel[]): Finding {
+  const failure = (code: string, message: string): Finding => ({ code, level: "failure", message });
+  const named = served.filter(({ model }) => models.includes(model));
+  if (named.some((each) => each.metricPrefix === metricPrefix)) {
+    return failure(
+      "wrong-labels",
+      `The model has series, but none with the labels ${JSON.stringify(labels)}. Correct labels.`,
+    );
+  }
+  if (named[0])
+    return failure(
+      "wrong-prefix",
+      `The model's metrics have another name. Set metricPrefix: "${named[0].metricPrefix}".`,
+    );
+  const names = [...new Set(served.map(({ model }) => model))];
+  if (names.length === 0) {
+    return failure(
+      "not-scraped",
+      "Prometheus has no vLLM metrics at all. Have it scrape the pods' /metrics, as with a PodMonitor.",
+    );
+  }
+  const near = nearest(models.at(-1) ?? "", names);
+  const hint = near
+    ? `Did you mean ${JSON.stringify(near)}?`
+    : `Set model to one of ${JSON.stringify(names.slice(0, 10))}.`;
+  return failure("wrong-model", `Prometheus knows no model named ${JSON.stringify(models.at(-1))}. ${hint}`);
+}
+
+export function checkHistory({ rates, stepMs }: Series): Finding {
+  const knownMs = rates.filter((rate) => !Number.isNaN(rate)).length * stepMs;
+  const amount = `There is history for ${span(knownMs)}`;
+  if (knownMs >= 7 * DAY_MS) return { code: "history", level: "ok", message: `${amount}.` };
+  const message = `${amount}, and a weekly pattern takes 7 days. Keep observe: true meanwhile; each run adds to it.`;
+  return { code: "short-history", level: "warning", message };
+}
+
+export function checkReaction({ metrics }: Reaction, metricFailure: string | undefined): Finding {
+  if (metricFailure !== undefined) {
+    const message = `The HPA cannot read its metric, so it scales neither above the floor nor down from it (${metricFailure}). Mend the metrics adapter.`;
+    return { code: "hpa-metric-unreadable", level: "failure", message };
+  }
+  if (metrics.every(({ name }) => name === "cpu" || name === "memory")) {
+    const message =
+      "The autoscaler looks at CPU or memory alone, which say nothing of a GPU's load. Scale on waiting requests and KV-cache use.";
+    return { code: "hpa-on-cpu", level: "warning", message };
+  }
+  return { code: "hpa-metric", level: "ok", message: "The autoscaler has a load metric for what the forecast misses." };
+}
+
+export function checkGracePeriod(graceSeconds: number, longRequestSeconds: number): Finding {
+  const facts = `Pods get ${graceSeconds} s to stop, and 1 request in 100 takes ${Math.round(longRequestSeconds)} s or more`;
+  if (graceSeconds >= longRequestSeconds) return { code: "grace-period", level: "ok", message: `${facts}.` };
+  const message = `${facts}, so scaling down cuts generations. Raise terminationGracePeriodSeconds, and drain in a preStop hook.`;
+  return { code: "short-grace-period", level: "warning", message };
+}
+
+export function checkPeak({ timeline, target }: Plan): Finding {
+  const cap = firstCap(timeline, target);
+  if (cap) return fromNotice(cap);
+  const highest = Math.max(...timeline.map(({ floor }) => floor));
+  return { code: "peak", level: "ok", message: `The coming day's highest floor is ${highest}, within every cap.` };
+}
+
+export function nextWindows(target: Target, nowMs: number): Finding[] {
+  return calendarWindows(target, { fromMs: nowMs, toMs: nowMs + 14 * DAY_MS })
+    .slice(0, WINDOWS_SHOWN)
+    .map(({ kind, name, minReplicas, fromMs, toMs, timezone }) => ({
+      code: "next-window",
+      level: "ok",
+      message: `The ${kind} "${name}" has ${counted(minReplicas, "replica")} ready from ${dateAndTime(fromMs, timezone)} to ${dayAndTime(toMs, timezone)} (${timezone}).`,
+    }));
+}

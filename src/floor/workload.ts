@@ -1,0 +1,68 @@
+import { MINUTE_MS } from "../time.ts";
+import { counted, span } from "../wording.ts";
+import type { Notice } from "./reasons.ts";
+
+/** A pod or, in a LeaderWorkerSet, a whole group of them. */
+export interface Replica {
+  id: string;
+  createdMs: number;
+  scheduledMs: number | undefined;
+  /** Absent while it is not ready. */
+  readyMs: number | undefined;
+  hasRestarted: boolean;
+  /** What the scheduler says while it finds no node. */
+  unschedulable: string | undefined;
+}
+
+export interface Workload {
+  replicas: Replica[];
+  gpusPerReplica: number;
+  /** Changes when the pods' images, arguments or GPUs do. */
+  fingerprint: string;
+  gracePeriodSeconds: number;
+  /** The words of the containers' commands and arguments. */
+  commandWords: string[];
+}
+
+export interface WarmUp {
+  replicas: readonly Replica[];
+  floor: number;
+  /** When the floor was last written. */
+  sinceMs: number;
+  coldStartMs: number;
+  /** How long new nodes usually take; zero if that is not known. */
+  usualWaitMs: number;
+}
+
+const SLACK_MS = 2 * MINUTE_MS;
+
+/** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
+export function checkWarmUp({ replicas, floor, sinceMs, coldStartMs, usualWaitMs }: WarmUp, nowMs: number): Notice[] {
+  const unready = replicas.filter(({ readyMs }) => readyMs === undefined);
+  const ready = replicas.length - unready.length;
+  if (ready >= floor) return [];
+  const count = `Only ${ready} of ${counted(floor, "replica")} are ready`;
+
+  const stuck = unready.filter(
+    ({ unschedulable, createdMs }) => unschedulable && nowMs - createdMs > usualWaitMs + SLACK_MS,
+  );
+  const [first] = stuck;
+  if (first) {
+    const said = first.unschedulable!.slice(0, 200);
+    const lack = /gpu|mig-|tpu|neuron/i.test(said) ? "no-gpu" : "not-ready";
+    const message = `${count}, and no node has room for ${stuck.length} ("${said}"). Check the node pool's limit and quota.`;
+    return [{ code: lack, message }];
+  }
+  const late = unready.filter(({ createdMs }) => nowMs - createdMs > coldStartMs + SLACK_MS);
+  if (late.length > 0) {
+    const message = `${count}; ${late.length} took longer than the cold start of ${span(coldStartMs)}. Check those pods' logs and events.`;
+    return [{ code: "not-ready", message }];
+  }
+  if (replicas.length >= floor || nowMs - sinceMs <= SLACK_MS) return [];
+  return [
+    {
+      code: "not-ready",
+      message: `${count}, and only ${replicas.length} exist. Check the workload's events and quotas.`,
+    },
+  ];
+}

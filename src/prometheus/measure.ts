@@ -1,0 +1,119 @@
+import { messageOf, TargetError } from "../errors.ts";
+import { userValueOf } from "../floor/ownership.ts";
+import type { Notice } from "../floor/reasons.ts";
+import type { LiveScaler } from "../floor/scaler.ts";
+import { badSamples, isRate } from "../history/source.ts";
+import { EVIDENCE_WINDOW_MS } from "../learning/capacity.ts";
+import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../learning/measurements.ts";
+import type { DemandSource } from "../target.ts";
+import { HOUR_MS } from "../time.ts";
+import type { Prometheus, Steps } from "./client.ts";
+import { type ColumnQueries, combined, demandQueries, healthQueries, noReplicasQuery } from "./queries.ts";
+import { describeLabels, type LabelledSamples } from "./reply.ts";
+
+export interface MeasureRequest {
+  demand: DemandSource;
+  /** The window to fill, with what is already known of it. */
+  known: Measurements;
+  withHealth: boolean;
+  scaler?: LiveScaler | undefined;
+}
+
+/** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
+const REREAD_MS = 3 * HOUR_MS;
+
+function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
+  const lastMs = known.startMs + known.length * STEP_MS;
+  const newMs = (lastSampleMs(known, column) ?? -Infinity) - REREAD_MS;
+  return { firstMs: Math.max(known.startMs + STEP_MS, lastMs - reachMs, newMs), lastMs, stepMs: STEP_MS };
+}
+
+/** Four digits are finer than any forecast, pack small, and make a stored sample equal to one read anew. */
+function toMeasurements(found: [ColumnName, LabelledSamples][], { firstMs, lastMs }: Steps): Measurements {
+  const length = (lastMs - firstMs) / STEP_MS + 1;
+  const columns = found.map(([name, { samples }]) => {
+    const values = new Float64Array(length).fill(NaN);
+    for (const [timeMs, value] of samples) {
+      if (isRate(value)) values[Math.round((timeMs - firstMs) / STEP_MS)] = Number(value.toPrecision(4));
+    }
+    return [name, values];
+  });
+  return { startMs: firstMs - STEP_MS, length, columns: Object.fromEntries(columns) };
+}
+
+async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps: Steps): Promise<Measurements> {
+  const found = await prometheus.range(combined(queries), steps);
+  return toMeasurements(
+    found.map((series) => [series.labels.column as ColumnName, series]),
+    steps,
+  );
+}
+
+async function readQuery(prometheus: Prometheus, query: string, steps: Steps): Promise<[Measurements, Notice[]]> {
+  const found = await prometheus.range(query, steps);
+  const [first, second] = found;
+  if (first && second) {
+    const examples = `${describeLabels(first.labels)} and ${describeLabels(second.labels)}`;
+    throw new TargetError(
+      "several-series",
+      `The query gives ${found.length} series, such as ${examples}. Wrap it in sum().`,
+    );
+  }
+  const impossible = first?.samples.filter(([, value]) => !isRate(value)).length ?? 0;
+  return [toMeasurements(first ? [["requests", first]] : [], steps), badSamples(impossible)];
+}
+
+/** vLLM's series vanish with its pods. That is no traffic served, not traffic unknown. */
+async function fillIdleSteps(
+  prometheus: Prometheus,
+  all: Measurements,
+  scaler: LiveScaler,
+  sinceMs: number,
+): Promise<void> {
+  const requests = all.columns.requests!;
+  const timeOf = (index: number): number => all.startMs + (index + 1) * STEP_MS;
+  const firstKnown = requests.findIndex((rate) => !Number.isNaN(rate));
+  const first = requests.findIndex(
+    (rate, index) => Number.isNaN(rate) && index > firstKnown && timeOf(index) >= sinceMs,
+  );
+  if (first < 0) return;
+  const steps = { firstMs: timeOf(first), lastMs: timeOf(requests.findLastIndex(Number.isNaN)), stepMs: STEP_MS };
+  const idle = await prometheus.range(noReplicasQuery(scaler.workload, (userValueOf(scaler) ?? 0) === 0), steps);
+  for (const [timeMs] of idle.flatMap(({ samples }) => samples)) requests[(timeMs - all.startMs) / STEP_MS - 1] ||= 0;
+}
+
+function noSeries(demand: DemandSource): TargetError {
+  const [query, settings] =
+    demand.kind === "model"
+      ? [demandQueries(demand).requests, "the model name, labels and metricPrefix"]
+      : [demand.query, "the query"];
+  return new TargetError(
+    "no-series",
+    `Prometheus has no samples for ${query}. Check ${settings}, or run \`forewarm doctor\`.`,
+  );
+}
+
+/** Asks Prometheus for what is not known yet, and gives the whole window. */
+export async function measure(
+  prometheus: Prometheus,
+  request: MeasureRequest,
+): Promise<{ measurements: Measurements; notices: Notice[] }> {
+  const { demand, known, withHealth, scaler } = request;
+  const steps = stepsAfter(known, "requests");
+  const [fresh, notices] =
+    demand.kind === "model"
+      ? [await readColumns(prometheus, demandQueries(demand), steps), [] as Notice[]]
+      : await readQuery(prometheus, demand.query, steps);
+  const layers = [known, fresh];
+  if (withHealth && demand.kind === "model") {
+    // Histograms make this the heavier query, and demand is worth having without it.
+    await readColumns(prometheus, healthQueries(demand), stepsAfter(known, "leastWaiting", EVIDENCE_WINDOW_MS)).then(
+      (health) => layers.push(health),
+      (error: unknown) => notices.push({ code: "health-not-read", message: messageOf(error) }),
+    );
+  }
+  const measurements = overlay(known.startMs, known.length, layers);
+  if (lastSampleMs(measurements, "requests") === undefined) throw noSeries(demand);
+  if (scaler) await fillIdleSteps(prometheus, measurements, scaler, steps.firstMs);
+  return { measurements, notices };
+}

@@ -1,0 +1,37 @@
+import type { ServedModel } from "../diagnosis/checks.ts";
+import type { ModelDemand } from "../target.ts";
+import { DAY_MS, HOUR_MS } from "../time.ts";
+import type { Prometheus } from "./client.ts";
+import { quantileQuery } from "./queries.ts";
+
+const COUNTER = "request_success_total";
+
+/** The value of a query that gives at most one series; undefined if it gives none, or NaN. */
+export async function valueAtTime(prometheus: Prometheus, query: string, timeMs: number): Promise<number | undefined> {
+  const [series] = await prometheus.range(query, { firstMs: timeMs, lastMs: timeMs, stepMs: HOUR_MS });
+  const value = series?.samples[0]?.[1];
+  return Number.isFinite(value) ? value : undefined;
+}
+
+/** A quantile of one of vLLM's histograms over the day that ends at `endMs`. */
+export function dayQuantile(
+  prometheus: Prometheus,
+  demand: ModelDemand,
+  histogram: string,
+  share: number,
+  endMs: number,
+): Promise<number | undefined> {
+  return valueAtTime(prometheus, quantileQuery(demand, histogram, share, "[1d]"), endMs);
+}
+
+/** Every model that was served in the last three days, under any metric prefix. */
+export async function servedModels(prometheus: Prometheus, nowMs: number): Promise<ServedModel[]> {
+  const query = `count by (__name__, model_name, namespace, pod) ({__name__=~".*${COUNTER}", model_name!=""})`;
+  const found = await prometheus.range(query, { firstMs: nowMs - 3 * DAY_MS, lastMs: nowMs, stepMs: HOUR_MS });
+  return found.map(({ labels: { __name__: metric = "", model_name: model = "", namespace, pod } }) => ({
+    model,
+    metricPrefix: metric.slice(0, -COUNTER.length),
+    namespace,
+    pod,
+  }));
+}

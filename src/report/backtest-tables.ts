@@ -1,0 +1,75 @@
+import { type Outcome, POLICY_NAMES, type Trial } from "../backtest/compare.ts";
+import type { Backtest } from "../backtest/result.ts";
+import { signalOf } from "../simulation/hpa-model.ts";
+import { counted, dateAndTime, figure, percent, rate, span, wholePercent } from "../wording.ts";
+import { cost, gpuHours, money } from "./cost.ts";
+
+/** The first column names the row; the others hold figures. */
+export interface FigureTable {
+  head: string[];
+  rows: string[][];
+}
+
+function trialHead({ target }: Backtest): string[] {
+  return ["GPU-hours", ...(target.gpuHourPrice === undefined ? [] : ["Cost"]), "Unserved", "Minutes short"];
+}
+
+function trialCells({ target }: Backtest, { replicaHours, unserved, minutesShort }: Trial): string[] {
+  const amount = cost(target, replicaHours);
+  const price = amount === undefined ? [] : [money(target, amount)];
+  return [figure(gpuHours(target, replicaHours)), ...price, percent(unserved), String(minutesShort)];
+}
+
+export interface Contender {
+  name: string;
+  outcome: Outcome;
+  trial: Trial;
+}
+
+/** Each policy on the HPA as it is and, where that pays, on a retuned one. */
+export function contenders({ outcomes }: Backtest): Contender[] {
+  return outcomes.flatMap((outcome) => {
+    const { policy, present, tuned } = outcome;
+    const name = POLICY_NAMES[policy];
+    const retuned = { name: `${name}, HPA at ${wholePercent(tuned.hpaTarget)}`, outcome, trial: tuned };
+    if (tuned === present) return [{ name, outcome, trial: present }];
+    return policy === "forewarm" || policy === "hpa-alone" ? [{ name, outcome, trial: present }, retuned] : [retuned];
+  });
+}
+
+export function policyTable(backtest: Backtest): FigureTable {
+  return {
+    head: ["Policy", ...trialHead(backtest), "Changes a day", "Waste"],
+    rows: contenders(backtest).map(({ name, outcome, trial }) => [
+      name,
+      ...trialCells(backtest, trial),
+      outcome.changesPerDay.toFixed(0),
+      trial.waste.toFixed(2),
+    ]),
+  };
+}
+
+export function coverageTable(backtest: Backtest): FigureTable {
+  return {
+    head: ["Forewarm's coverage", ...trialHead(backtest)],
+    rows: backtest.trades.map((trade) => [
+      `${trade.coverage}${trade.coverage === backtest.target.coverage ? " (set)" : ""}`,
+      ...trialCells(backtest, trade),
+    ]),
+  };
+}
+
+/** What was replayed, and on which assumptions. */
+export function conditions({ target, range, hpa }: Backtest): string[] {
+  const { timezone, capacityRps, coldStartMs, gpusPerReplica = 1 } = target;
+  return [
+    `Replayed ${dateAndTime(range.fromMs, timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone}).`,
+    `A replica has ${counted(gpusPerReplica, "GPU")}, serves ${rate(capacityRps)} and starts in ${span(coldStartMs)}.`,
+    `The simulated HPA scales on ${signalOf(hpa)} and waits ${span(hpa.scaleDownWindowMs)} to scale down.`,
+  ];
+}
+
+export function wasteNote({ target: { coverage } }: Backtest): string {
+  const price = figure(coverage / (1 - coverage));
+  return `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand. Lower is better.`;
+}

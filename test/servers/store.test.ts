@@ -1,0 +1,158 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { gatherInputs } from "../../jobs/inputs.ts";
+import { plan } from "../../jobs/plan.ts";
+import { storeName } from "../../src/history/store.ts";
+import { knownPart } from "../../src/series.ts";
+import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { serve } from "../support/http.ts";
+import { requestCounters } from "../support/traffic.ts";
+import { codesOf, createWorkload, plane, RUN_RULES, STORE_RULE } from "./workload.ts";
+
+const MONDAY_MS = Date.parse("2026-06-01T00:00:00Z");
+const atHour = (hour: number) => MONDAY_MS + hour * HOUR_MS;
+const target = { model: "llama", capacity: 4, coldStart: "10m" };
+
+describe.skipIf(!plane)("stored history", () => {
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+
+  async function workload(setup = {}) {
+    const llama = await createWorkload({ prometheusUrl: prometheus.url, target, ...setup });
+    const name = storeName({ kind: "HorizontalPodAutoscaler", namespace: llama.namespace, name: "llama" });
+    return {
+      ...llama,
+      stored: () => llama.get("configmap", name),
+      tamper: (patch: object) => llama.kubectl("patch", "configmap", name, "--type=merge", "-p", JSON.stringify(patch)),
+      async knownDays(nowMs: number, changes?: object, url?: string) {
+        const { services, targets } = llama.connect(changes, url);
+        return (
+          (knownPart((await gatherInputs(services, targets[0]!, nowMs)).history!).rates.length * 5 * MINUTE_MS) / DAY_MS
+        );
+      },
+    };
+  }
+
+  /** The real server, less the samples that `hides` picks. */
+  async function filtered(hides: (timeMs: number) => boolean = () => false) {
+    const passed = { samples: 0 };
+    const url = await serve(async (request, response) => {
+      const reply = await (await fetch(prometheus.url + request.url)).json();
+      for (const series of reply.data.result) {
+        series.values = series.values.filter(([seconds]) => !hides(seconds * 1000));
+        passed.samples += series.values.length;
+      }
+      response.end(JSON.stringify(reply));
+    });
+    return { url, passed };
+  }
+
+  beforeAll(async () => {
+    const traffic = (scale: number) =>
+      generateTraffic({
+        startMs: MONDAY_MS - 10 * DAY_MS,
+        days: 12,
+        shape: ({ hour }) => scale * (hour >= 9 && hour < 12 ? 30 : 2),
+      });
+    prometheus = await startPrometheus([
+      ...requestCounters(traffic(1), { model_name: "llama" }),
+      ...requestCounters(traffic(3), { model_name: "other" }),
+    ]);
+  });
+  afterAll(() => prometheus.stop());
+
+  it("lets a warm tick read at least 20 times fewer samples than a first one, for the same floor", async () => {
+    const [warm, cold, forWarm, forCold] = [await workload(), await workload(), await filtered(), await filtered()];
+    await warm.tick(atHour(8));
+    const [fromStore, fromScratch] = [
+      await warm.tick(atHour(8.75), {}, forWarm.url),
+      await cold.tick(atHour(8.75), {}, forCold.url),
+    ];
+    expect(fromStore).toEqual(fromScratch);
+    expect(fromStore.floor).toBeGreaterThanOrEqual(8);
+    expect(forCold.passed.samples).toBeGreaterThan(20 * forWarm.passed.samples);
+  });
+
+  it("is written at most hourly, and only by a run", async () => {
+    const llama = await workload();
+    const { services, targets } = llama.connect();
+    await plan(services, targets, atHour(0));
+    await expect(llama.stored()).rejects.toThrow("not found");
+    for (const hour of [0, 0.5, 1, 1.9]) await llama.tick(atHour(hour));
+    expect((await llama.stored()).data).toEqual({ version: "1", savedAt: "2026-06-01T01:00:00Z" });
+  });
+
+  it("outlives Prometheus's retention, and a model being added for a swap", async () => {
+    const llama = await workload();
+    const { url } = await filtered((timeMs) => timeMs < MONDAY_MS - 2 * DAY_MS);
+    await llama.tick(atHour(0));
+    expect(await llama.knownDays(atHour(24), {}, url)).toBe(11);
+    expect(await llama.knownDays(atHour(24), { model: ["llama", "next"] }, url)).toBe(11);
+  });
+
+  it("is not mixed with the samples of a changed query, and is found again when the change is undone", async () => {
+    const llama = await workload();
+    const { url } = await filtered((timeMs) => timeMs <= MONDAY_MS - 2 * DAY_MS);
+    await llama.tick(atHour(0));
+    expect(codesOf(await llama.tick(atHour(1), { model: "lama" }, url))).toEqual(["no-series"]);
+    await llama.tick(atHour(2), { model: "other" }, url);
+    expect(await llama.knownDays(atHour(24), { model: "other" }, url)).toBe(3);
+    expect(await llama.knownDays(atHour(24), {}, url)).toBe(11);
+  });
+
+  it("picks up samples that came late", async () => {
+    const llama = await workload();
+    await llama.tick(atHour(3), {}, (await filtered((timeMs) => timeMs > atHour(1) && timeMs < atHour(2))).url);
+    const { services, targets } = llama.connect();
+    expect(knownPart((await gatherInputs(services, targets[0]!, atHour(3.5))).history!).rates).not.toContain(NaN);
+  });
+
+  it("is set aside and rebuilt when damaged", async () => {
+    const llama = await workload();
+    await llama.tick(atHour(8));
+    await llama.tamper({ binaryData: { "history.json.gz": btoa("damaged") } });
+    expect(await llama.tick(atHour(8.75))).toMatchObject({ reason: "forecast", notices: [{ code: "store-damaged" }] });
+    expect((await llama.stored()).binaryData["set-aside.json.gz"]).toBe(btoa("damaged"));
+    expect(codesOf(await llama.tick(atHour(8.8)))).toEqual([]);
+  });
+
+  it("of a newer version is never overwritten", async () => {
+    const llama = await workload();
+    await llama.tick(atHour(0));
+    await llama.tamper({ data: { version: "2" } });
+    const before = await llama.stored();
+    expect(await llama.tick(atHour(8.75))).toMatchObject({
+      reason: "forecast",
+      notices: [{ code: "store-unavailable" }],
+    });
+    expect(await llama.stored()).toEqual(before);
+  });
+
+  it("that cannot be written does not stop the floor", async () => {
+    const llama = await workload({ rules: [...RUN_RULES, { ...STORE_RULE, verbs: ["get"] }] });
+    expect(await llama.tick(atHour(8.75))).toMatchObject({
+      status: "ok",
+      reason: "forecast",
+      notices: [{ code: "store-unavailable" }],
+    });
+  });
+
+  it("is not overwritten by a run that read it before another wrote", async () => {
+    const { services } = (await workload()).connect();
+    for (const round of ["first", "second"]) {
+      const [winner, loser] = [await services.shelves!("race"), await services.shelves!("race")];
+      await winner.replace({ text: { round }, binary: {} });
+      await expect(loser.replace({ text: { round: "lost" }, binary: {} })).rejects.toMatchObject({ code: "conflict" });
+    }
+  });
+
+  it("still warms the fleet, and lets it down again, while Prometheus is down", async () => {
+    const llama = await workload();
+    const down = await serve((request) => request.socket.destroy());
+    await llama.tick(atHour(0));
+    const warmed = await llama.tick(atHour(8.75), {}, down);
+    expect(warmed).toMatchObject({ status: "degraded", notices: [{ code: "prometheus-unavailable" }] });
+    expect(warmed.floor).toBeGreaterThanOrEqual(8);
+    expect((await llama.tick(atHour(15), {}, down)).floor).toBe(1);
+  });
+});
