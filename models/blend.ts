@@ -1,99 +1,120 @@
 import type { Calendar, Season } from "./contract.ts";
-import { FadingMean } from "./statistics.ts";
+import { FadingMean, modulo, TINY } from "./statistics.ts";
 
-const SHARPNESS = 16;
-const RECENT_HOURS = 3;
-const LASTING_HOURS = 48;
-const RECENT_SHARE = 0.3;
-const SLOT_SHARE = 0.15;
-const SLOT_HALF_LIFE_DAYS = 5;
 const QUICK_HOURS = 0.25;
-const SLOW_HOURS = 2;
-const FADED = 0.5;
+const SLOW_HOURS = 3;
+/** Ways to carry a season's excess forward, as weights on its last value, its quick mean and its slow mean. */
+const CORRECTIONS = [
+  { last: 1, quick: 0, slow: 0 },
+  { last: 0, quick: 1, slow: 0 },
+  { last: 0, quick: 0, slow: 1 },
+  { last: 1.5, quick: -0.5, slow: 0 },
+];
+/** An expert's loss is its mean error over days, plus some of that of the last hours and of this hour on past days. */
+const ERROR_HOURS = 48;
+const RECENT_WEIGHT = 0.2;
+const RECENT_ERROR_HOURS = 3;
+const SAME_HOUR_WEIGHT = 0.5;
+const SAME_HOUR_DAYS = 5;
+/** Weights go as loss to the power -16, by four squarings: 4% more loss halves a weight. */
+const SQUARINGS = 4;
 
-/** A season, moved by how far demand has lately been from it. */
+/** A season, moved by one of the corrections. */
 interface Expert {
   season: Season;
-  excess: FadingMean;
-  /** The share of the excess that is expected to last to the horizon. */
-  carry: number;
-  /** Its forecasts that wait for their outcome. */
+  correction: (typeof CORRECTIONS)[number];
+  quick: FadingMean;
+  slow: FadingMean;
+  shift: number;
+  /** Its forecasts that wait for their outcome, one for each step of the horizon. */
   pending: Float64Array;
+  error: FadingMean;
   recentError: FadingMean;
-  lastingError: FadingMean;
   errorByHour: FadingMean[];
   loss: number;
+  weight: number;
 }
 
 /** Weighs every pairing of a season and a correction by its own out-of-sample errors. */
 export class Blend {
   /** The forecast for each step up to the horizon. Index 0 is unused. */
   readonly path: Float64Array;
+  /** How far experts lie above the blend at the horizon: a weighted root mean square. */
+  dissent = 0;
   private readonly experts: Expert[];
   private readonly calendar: Calendar;
   private readonly horizon: number;
 
-  constructor(level: Season, seasons: Season[], calendar: Calendar) {
+  constructor(seasons: Season[], calendar: Calendar, horizon: number) {
     this.calendar = calendar;
-    this.horizon = level.path.length - 1;
-    this.path = new Float64Array(level.path.length);
-    const fading = (hours: number): FadingMean => new FadingMean(hours * calendar.stepsPerHour);
-    const expert = (season: Season, hours: number, carry: number): Expert => ({
-      season,
-      excess: fading(hours),
-      carry,
-      pending: new Float64Array(this.horizon).fill(NaN),
-      recentError: fading(RECENT_HOURS),
-      lastingError: fading(LASTING_HOURS),
-      errorByHour: Array.from({ length: 24 }, () => fading(SLOT_HALF_LIFE_DAYS)),
-      loss: 0,
-    });
-    this.experts = [
-      ...[level, ...seasons].flatMap((season) => [
-        expert(season, 0, 1),
-        expert(season, QUICK_HOURS, 1),
-        expert(season, SLOW_HOURS, 1),
-      ]),
-      ...seasons.map((season) => expert(season, 0, FADED)),
-    ];
+    this.horizon = horizon;
+    this.path = new Float64Array(horizon + 1);
+    const overHours = (hours: number): FadingMean => new FadingMean(hours * calendar.stepsPerHour);
+    this.experts = seasons.flatMap((season) =>
+      CORRECTIONS.map((correction) => ({
+        season,
+        correction,
+        quick: overHours(QUICK_HOURS),
+        slow: overHours(SLOW_HOURS),
+        shift: NaN,
+        pending: new Float64Array(horizon).fill(NaN),
+        error: overHours(ERROR_HOURS),
+        recentError: overHours(RECENT_ERROR_HOURS),
+        // Each sees one hour a day.
+        errorByHour: Array.from({ length: 24 }, () => overHours(SAME_HOUR_DAYS)),
+        loss: NaN,
+        weight: NaN,
+      })),
+    );
   }
 
+  /** Called for every step in order, after the seasons. Without a value, the path stays as it was. */
   advance(step: number, value: number): void {
-    const { experts, horizon, path } = this;
-    const turn = step % horizon;
+    const turn = modulo(step, this.horizon);
     if (Number.isNaN(value)) {
-      for (const expert of experts) expert.pending[turn] = NaN;
+      for (const expert of this.experts) expert.pending[turn] = NaN;
       return;
     }
     const hourNow = this.hourOf(step);
-    const hourAhead = this.hourOf(step + horizon);
-    let best = Infinity;
-    for (const expert of experts) {
-      const error = Math.abs(value - expert.pending[turn]!);
-      expert.recentError.add(error);
-      expert.lastingError.add(error);
-      expert.errorByHour[hourNow]!.add(error);
-      expert.excess.add(value - expert.season.path[0]!);
-      expert.pending[turn] = Math.max(0, expert.season.path[horizon]! + expert.carry * expert.excess.value);
+    const hourAhead = this.hourOf(step + this.horizon);
+    for (const expert of this.experts) {
+      const { season, correction, quick, slow, pending, error, recentError, errorByHour } = expert;
+      const missed = Math.abs(value - pending[turn]!);
+      error.add(missed);
+      recentError.add(missed);
+      errorByHour[hourNow]!.add(missed);
       expert.loss =
-        RECENT_SHARE * expert.recentError.value +
-        SLOT_SHARE * expert.errorByHour[hourAhead]!.value +
-        (1 - RECENT_SHARE - SLOT_SHARE) * expert.lastingError.value +
-        1e-9;
-      best = Math.min(best, expert.loss);
+        error.value + RECENT_WEIGHT * recentError.value + SAME_HOUR_WEIGHT * errorByHour[hourAhead]!.value + TINY;
+      const excess = value - season.path[0]!;
+      quick.add(excess);
+      slow.add(excess);
+      expert.shift = correction.last * excess + correction.quick * quick.value + correction.slow * slow.value;
+      pending[turn] = Math.max(0, season.path[this.horizon]! + expert.shift);
     }
-    path.fill(0);
+    this.combine(turn);
+  }
+
+  private combine(turn: number): void {
+    const { experts, horizon, path } = this;
+    let best = Infinity;
+    for (const expert of experts) best = Math.min(best, expert.loss);
     let total = 0;
-    for (const { season, excess, carry, loss } of experts) {
-      const weight = (best / loss) ** SHARPNESS;
-      total += weight;
-      for (let ahead = 1; ahead <= horizon; ahead++)
-        path[ahead]! += weight * Math.max(0, season.path[ahead]! + carry * excess.value);
+    for (const expert of experts) {
+      expert.weight = best / expert.loss;
+      for (let squaring = 0; squaring < SQUARINGS; squaring++) expert.weight *= expert.weight;
+      total += expert.weight;
     }
-    for (let ahead = 1; ahead <= horizon; ahead++) path[ahead]! /= total;
+    for (let ahead = 1; ahead <= horizon; ahead++) {
+      let sum = 0;
+      for (const { season, shift, weight } of experts) sum += weight * Math.max(0, season.path[ahead]! + shift);
+      path[ahead] = sum / total;
+    }
+    let squares = 0;
+    for (const { pending, weight } of experts) squares += weight * Math.max(0, pending[turn]! - path[horizon]!) ** 2;
+    this.dissent = Math.sqrt(squares / total);
   }
 
   private hourOf(step: number): number {
-    return Math.floor((24 * this.calendar.positionOf(step)) / this.calendar.slotsPerDay) % 24;
+    return modulo(Math.floor((24 * this.calendar.positionOf(step)) / this.calendar.slotsPerDay), 24);
   }
 }

@@ -18,14 +18,22 @@ export interface Season {
   advance(step: number, value: number): void;
 }
 
-/** Past forecast errors, in spreads and ascending, with the share of cases that each stands for. */
-export interface ErrorShares {
-  errors: Float64Array;
-  shares: Float64Array;
-}
-
-/** What demand may be: `centre + spread x error`, on the square-root scale. */
-export interface Prediction extends ErrorShares {
+/** A value is `centre + spread x error`, where the error is drawn from past errors. */
+export interface Band {
   centre: number;
   spread: number;
+}
+
+/** What demand may be over a run of steps. */
+export interface Prediction {
+  /** The likeliest peak. */
+  expected: number;
+  /** For the peak. */
+  peak: Band;
+  /** For the step that needs the most. Near steps are surer than far ones, so it may lie a little below the peak's. */
+  need: Band;
+  /** The share of past errors at each of `ERRORS`. */
+  shares: Float64Array;
+  /** No value is predicted above this. */
+  ceiling: number;
 }

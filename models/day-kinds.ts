@@ -1,48 +1,46 @@
 import type { Calendar } from "./contract.ts";
-import { Ranking, type Track } from "./statistics.ts";
+import { orElse, Ranking, TINY, type Track } from "./statistics.ts";
 
 export const WEEK_DAYS = 7;
 export const PAST_DAYS = 3 * WEEK_DAYS;
 const FADE_PER_DAY = 0.9;
-const LIKENESS_POWER = 1;
-const HOLIDAY_LIKENESS_POWER = 4;
+/** A holiday draws only on days at least this like the quietest weekday. */
+const DAY_OFF_LIKENESS = 0.5;
 
 /** Which past days a day should resemble. Index 0 is the day before it. */
 export interface DayKind {
-  /** The day of the past week that sets its weekday: the same one, or the quietest for a holiday. */
+  /** The day of the past week that it takes its weekday from: the same one, or the quietest for a holiday. */
   weekday: number;
+  /** Zero for a day that must not be drawn on. */
   weights: Float64Array;
 }
 
 /** Weighs past days by their likeness to the last such weekday, which finds the weekend wherever it falls. */
 export function kindOfDay(history: Track, calendar: Calendar, day: number): DayKind {
   const { slotsPerDay } = calendar;
-  const days = Array.from({ length: PAST_DAYS }, (_, index) => {
-    const values = new Float64Array(slotsPerDay);
-    for (let slot = 0; slot < slotsPerDay; slot++) values[slot] = history.get((day - 1 - index) * slotsPerDay + slot);
-    return values;
-  });
-  const zero = new Float64Array(slotsPerDay);
-  const levels = days.map((values) => distance(values, zero));
+  const days = Array.from({ length: PAST_DAYS }, (_, index) =>
+    history.slice((day - 1 - index) * slotsPerDay, slotsPerDay),
+  );
+  const silent = new Float64Array(slotsPerDay);
+  const levels = days.map((values) => distance(values, silent));
   const holiday = calendar.isHoliday(day);
   const weekday = holiday ? quietestWeekday(levels) : WEEK_DAYS - 1;
-  const model = days.find((_, index) => index % WEEK_DAYS === weekday && !Number.isNaN(levels[index]));
-  const distances = days.map((values) => (model && values !== model ? distance(values, model) : NaN));
+  const example = days.find((_, index) => index % WEEK_DAYS === weekday && !Number.isNaN(levels[index]));
+  const distances = days.map((values) => (example && values !== example ? distance(values, example) + TINY : NaN));
   const ranking = new Ranking(PAST_DAYS).of(distances);
   const weights = Float64Array.from(days, (values, index) => {
-    const apart = values === model ? ranking.at(0) : distances[index] || ranking.median();
-    const likeness = distances[index] === 0 ? 1 : (ranking.at(0) + 1e-9) / (apart + 1e-9) || 1;
-    return FADE_PER_DAY ** index * likeness ** (2 * (holiday ? HOLIDAY_LIKENESS_POWER : LIKENESS_POWER));
+    // The example counts like the day nearest to it, and a day with too few samples to judge like a middling one.
+    const likeness = values === example ? 1 : orElse(ranking.at(0) / orElse(distances[index]!, ranking.median()), 1);
+    return holiday && likeness < DAY_OFF_LIKENESS ? 0 : FADE_PER_DAY ** index * likeness ** 2;
   });
   return { weekday, weights };
 }
 
 function quietestWeekday(levels: number[]): number {
   const ranking = new Ranking(PAST_DAYS);
-  const typical = Array.from({ length: WEEK_DAYS }, (_, weekday) => {
-    const level = ranking.of(levels, weekday, PAST_DAYS, WEEK_DAYS).median();
-    return Number.isNaN(level) ? Infinity : level;
-  });
+  const typical = Array.from({ length: WEEK_DAYS }, (_, weekday) =>
+    orElse(ranking.of(levels, weekday, PAST_DAYS, WEEK_DAYS).median(), Infinity),
+  );
   return typical.indexOf(Math.min(...typical));
 }
 

@@ -1,24 +1,30 @@
 import type { Calendar } from "./contract.ts";
 import { type DayKind, kindOfDay, PAST_DAYS, WEEK_DAYS } from "./day-kinds.ts";
-import { clamp, FadingMean, orElse, Ranking, Track } from "./statistics.ts";
+import { clamp, FadingMean, orElse, Ranking, TINY, Track, trimHighest, unknowns, weightedMean } from "./statistics.ts";
 
+/** No day counts as more than this times the next highest: 1.44 times the demand. */
 const ONE_OFF_RATIO = 1.2;
-const EFFECT_FROM_NOISES = 3;
-const EFFECT_FULL_NOISES = 6;
+/** A weekday's habit is believed in part from this many times the noise, and wholly from twice that. */
+const HABIT_NOISES = 3;
+/** From a median absolute deviation to a standard deviation. */
 const MEDIAN_TO_DEVIATION = 1.5;
+/** Traffic is dependable when it lies this many times the noise above nothing. */
+const DEPENDABLE_NOISES = 4;
+const FALLBACK_HOURS = 3;
 
 /** What past days say about one step. */
 export interface Precedent {
   /** The same wall-clock time on each past day, yesterday first, as it would look on this weekday. NaN if unknown. */
   values: number[];
-  /** How much each of those days counts. */
-  weights: Float64Array;
+  /** Their mean over days of this kind. Without any, the recent level. */
   usual: number;
-  /** What this weekday adds at this time, if it has done so twice. */
-  weekdayEffect: number;
+  /** How much each day is of this kind, from 0 to 1. */
+  weights: Float64Array;
+  /** What this weekday adds at this time, if it has done so in two of the last three weeks. */
+  habit: number;
   /** How far days differ by chance. */
   noise: number;
-  /** A value that nearly every such day has reached. */
+  /** A value that this weekday reached last week, as did most days since. Zero if they vary too much to say. */
   dependable: number;
 }
 
@@ -28,12 +34,13 @@ export class PastDays {
   private readonly history = new Track();
   private readonly level: FadingMean;
   private readonly ranking = new Ranking(PAST_DAYS);
-  private readonly deviations = new Float64Array(PAST_DAYS);
-  private readonly sizes = new Float64Array(PAST_DAYS);
+  private readonly deviations = unknowns(PAST_DAYS);
+  private readonly habits = unknowns(WEEK_DAYS);
+  private readonly sizes = unknowns(PAST_DAYS);
 
   constructor(calendar: Calendar) {
     this.calendar = calendar;
-    this.level = new FadingMean(3 * calendar.stepsPerHour);
+    this.level = new FadingMean(FALLBACK_HOURS * calendar.stepsPerHour);
   }
 
   learn(step: number, value: number): void {
@@ -43,7 +50,7 @@ export class PastDays {
     this.level.add(value);
   }
 
-  /** A function from a step to its precedent. It judges each day's kind once, from what is known when first asked. */
+  /** Gives precedents for rising steps. It judges each day's kind once, from what is known on reaching that day. */
   reader(): (step: number) => Precedent {
     let kindDay = NaN;
     let kind: DayKind;
@@ -57,17 +64,23 @@ export class PastDays {
   }
 
   private precedent(position: number, { weekday, weights }: DayKind): Precedent {
-    const values: number[] = [];
-    for (let days = 1; days <= PAST_DAYS; days++)
-      values.push(this.history.get(position - days * this.calendar.slotsPerDay));
-    const lastWeek = values[weekday]!;
+    const values = this.history.before(position, this.calendar.slotsPerDay, PAST_DAYS);
+    const lastWeek = orElse(values[weekday]!, Infinity);
     const noise = this.findDeviations(values);
-    const weekdayEffect = this.moveToWeekday(values, weekday, noise);
-    this.trimOneOffs(values);
+    const habit = this.removeHabits(values, weekday, noise);
+    for (let day = 0; day < PAST_DAYS; day++) values[day] = weights[day]! > 0 ? Math.max(0, values[day]! + habit) : NaN;
+    trimHighest(values, ONE_OFF_RATIO);
     const week = this.ranking.of(values, 0, WEEK_DAYS);
-    const dependable = Math.min(week.at(Math.floor(week.count / 3)), orElse(lastWeek, Infinity));
-    const usual = orElse(weightedMean(values, weights), this.level.value);
-    return { values, weights, usual, weekdayEffect, noise, dependable };
+    const reached = Math.min(week.at(Math.floor(week.count / 3)), lastWeek);
+    const dependable = reached > DEPENDABLE_NOISES * noise ? reached : 0;
+    return {
+      values,
+      weights,
+      usual: orElse(weightedMean(values, weights), this.level.value),
+      habit,
+      noise,
+      dependable,
+    };
   }
 
   /** Measures each day against its own week, so that growth is not taken for a weekday's habit. Returns the noise. */
@@ -76,50 +89,29 @@ export class PastDays {
     for (let from = 0; from < PAST_DAYS; from += WEEK_DAYS) {
       const week = this.ranking.of(values, from, from + WEEK_DAYS);
       if (week.count >= 3 || Number.isNaN(typical)) typical = week.median();
-      for (let index = from; index < from + WEEK_DAYS; index++) {
-        this.deviations[index] = values[index]! - typical;
-        this.sizes[index] = Math.abs(values[index]! - typical);
+      for (let day = from; day < from + WEEK_DAYS; day++) {
+        this.deviations[day] = values[day]! - typical;
+        this.sizes[day] = Math.abs(values[day]! - typical);
       }
     }
     return MEDIAN_TO_DEVIATION * orElse(this.ranking.of(this.sizes).median(), 0);
   }
 
-  /** Takes each weekday's habit out of its days and gives all days that of `weekday`, which it returns. */
-  private moveToWeekday(values: number[], weekday: number, noise: number): number {
-    let own = 0;
-    for (let other = 0; other < WEEK_DAYS; other++) {
-      const weeks = this.ranking.of(this.deviations, other, PAST_DAYS, WEEK_DAYS);
+  /** Takes each weekday's habit out of its days, so that Monday's peak is no precedent for Tuesday. Returns `own`'s. */
+  private removeHabits(values: number[], own: number, noise: number): number {
+    const { deviations, habits } = this;
+    for (let weekday = 0; weekday < WEEK_DAYS; weekday++) {
+      const weeks = this.ranking.of(deviations, weekday, PAST_DAYS, WEEK_DAYS);
       const seenTwice = weeks.count < 2 ? 0 : Math.max(0, weeks.at(-2)) + Math.min(0, weeks.at(1));
-      const noises = Math.abs(seenTwice) / (noise + 1e-9);
-      if (noises <= EFFECT_FROM_NOISES) continue;
-      const effect = seenTwice * Math.min(1, (noises - EFFECT_FROM_NOISES) / (EFFECT_FULL_NOISES - EFFECT_FROM_NOISES));
-      if (other === weekday) own = effect;
-      for (let index = other; index < PAST_DAYS; index += WEEK_DAYS) {
-        values[index]! -= effect * clamp(this.deviations[index]! / effect, 0, 1);
-      }
+      habits[weekday] = seenTwice * clamp(Math.abs(seenTwice) / (HABIT_NOISES * noise + TINY) - 1, 0, 1);
     }
-    if (own !== 0) for (let index = 0; index < PAST_DAYS; index++) values[index] = Math.max(0, values[index]! + own);
-    return own;
+    // A weekday seen only once is believed as far as another bears it out, as two Saturdays do the first Sunday.
+    const ownWeeks = this.ranking.of(deviations, own, PAST_DAYS, WEEK_DAYS);
+    if (ownWeeks.count === 1) habits[own] = clamp(ownWeeks.at(0), Math.min(...habits), Math.max(...habits));
+    for (let day = 0; day < PAST_DAYS; day++) {
+      const habit = habits[day % WEEK_DAYS]!;
+      if (habit !== 0) values[day]! -= habit * clamp(deviations[day]! / habit, 0, 1);
+    }
+    return habits[own]!;
   }
-
-  /** Pulls the highest and the lowest day in towards the next, so that a load test or an outage does not recur. */
-  private trimOneOffs(values: number[]): void {
-    const days = this.ranking.of(values);
-    if (days.count < 2) return;
-    const highest = days.at(-2) * ONE_OFF_RATIO;
-    const lowest = days.count > 2 ? days.at(1) / ONE_OFF_RATIO : 0;
-    for (let index = 0; index < PAST_DAYS; index++) values[index] = clamp(values[index]!, lowest, highest);
-  }
-}
-
-/** NaN if no value is known. */
-export function weightedMean(values: number[], weights: Float64Array): number {
-  let sum = 0;
-  let total = 0;
-  for (let index = 0; index < values.length; index++) {
-    if (Number.isNaN(values[index])) continue;
-    sum += weights[index]! * values[index]!;
-    total += weights[index]!;
-  }
-  return sum / total;
 }

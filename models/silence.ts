@@ -1,28 +1,42 @@
 import type { Calendar } from "./contract.ts";
+import type { Precedent } from "./past-days.ts";
+import { FadingMean } from "./statistics.ts";
 
-/** On the square-root scale: 4% of the demand. */
-const SILENT_SHARE = 0.2;
-const OUTAGE_HOURS = 36;
+/** On the square-root scale: 2% of the demand. */
+const SILENT_SHARE = 0.14;
+const RETIRED_HOURS = 36;
+/** Leaving early before a silent weekend is no retirement: this many days' worth of traffic must be missing too. */
+const RETIRED_MISSED_DAYS = 0.5;
 
-/** Notices that dependable traffic has stopped: an outage at first, a retired model if it stays away. */
+/** Notices that traffic has stopped: an outage where it was dependable, a retired model if it stays away. */
 export class Silence {
   state: "none" | "outage" | "retired" = "none";
-  private readonly outageSteps: number;
+  private readonly calendar: Calendar;
+  private readonly level: FadingMean;
+  /** Since traffic first went missing: when that was, how much is missing, and the highest value expected. */
   private firstStep = 0;
-  private threshold = 0;
+  private missed = 0;
+  private highest = 0;
 
   constructor(calendar: Calendar) {
-    this.outageSteps = OUTAGE_HOURS * calendar.stepsPerHour;
+    this.calendar = calendar;
+    this.level = new FadingMean(7 * calendar.slotsPerDay);
   }
 
-  observe(step: number, value: number, dependable: number): void {
+  observe(step: number, value: number, { usual, dependable }: Precedent): void {
     if (Number.isNaN(value)) return;
-    if (this.state === "none") {
-      this.firstStep = step;
-      this.threshold = 0;
+    this.level.add(value);
+    this.highest = Math.max(this.highest, usual);
+    if (value >= SILENT_SHARE * this.highest) {
+      this.state = "none";
+      this.firstStep = step + 1;
+      this.missed = this.highest = 0;
+      return;
     }
-    this.threshold = Math.max(this.threshold, SILENT_SHARE * dependable || 0);
-    if (value >= this.threshold) this.state = "none";
-    else this.state = step - this.firstStep < this.outageSteps ? "outage" : "retired";
+    this.missed += usual;
+    const { stepsPerHour, slotsPerDay } = this.calendar;
+    const lasting = step - this.firstStep >= RETIRED_HOURS * stepsPerHour;
+    if (lasting && this.missed >= RETIRED_MISSED_DAYS * slotsPerDay * this.level.value) this.state = "retired";
+    else this.state = value < SILENT_SHARE * dependable ? "outage" : "none";
   }
 }

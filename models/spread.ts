@@ -1,61 +1,82 @@
 import type { Calendar } from "./contract.ts";
-import { FadingMean, orElse, Track } from "./statistics.ts";
+import { PAST_DAYS } from "./day-kinds.ts";
+import { FadingMean, orElse, TINY, Track, trimHighest, weightedMean } from "./statistics.ts";
 
-const W_STEP = 0.2;
-const W_HOUR = 0.35;
-const W_DAY = 0.2;
-const W_SLOT = 0.25;
-const STEP_HOURS = 0.3;
-const HOUR_HOURS = 1.5;
-const SLOT_DAYS = 14;
-const SLOT_HOURS = 0.33;
+const LAST_STEPS_WEIGHT = 0.3;
+const LAST_HOURS_WEIGHT = 0.35;
+const LAST_DAY_WEIGHT = 0.1;
+const SAME_TIME_WEIGHT = 0.3;
+const DISSENT_WEIGHT = 0.4;
+/** Errors at a quiet hour say too little about the peak that is forecast to follow it. */
+const RISE_WEIGHT = 0.06;
+/** On constant traffic any error would otherwise look endless. */
+const LEVEL_WEIGHT = 1e-4;
+const LAST_STEPS_HOURS = 0.3;
+const LAST_HOURS = 1.5;
+/** Errors this many steps to either side count as made at the same time of day. */
+const SAME_TIME_STEPS = 2;
+const SAME_TIME_RATIO = 2;
 
-/** How large the next error is likely to be, from the latest errors and those at this time on past days. */
+interface Circumstances {
+  /** How much each past day resembles today. */
+  dayWeights: Float64Array;
+  /** How far the experts disagree. */
+  dissent: number;
+  /** The newest value, and the peak that is forecast from it. */
+  value: number;
+  peak: number;
+}
+
+/** How large the next error is likely to be, from the latest errors and from those at this time on similar days. */
 export class Spread {
   private readonly calendar: Calendar;
   private readonly lastSteps: FadingMean;
   private readonly lastHours: FadingMean;
   private readonly lastDay: FadingMean;
-  private readonly around: FadingMean;
+  private readonly lastDayOneStep: FadingMean;
+  private readonly byStep = new Track();
   private readonly byPosition = new Track();
 
   constructor(calendar: Calendar) {
     this.calendar = calendar;
-    this.lastSteps = new FadingMean(STEP_HOURS * calendar.stepsPerHour);
-    this.lastHours = new FadingMean(HOUR_HOURS * calendar.stepsPerHour);
-    this.lastDay = new FadingMean(24 * calendar.stepsPerHour);
-    this.around = new FadingMean(SLOT_HOURS * calendar.stepsPerHour);
+    this.lastSteps = new FadingMean(LAST_STEPS_HOURS * calendar.stepsPerHour);
+    this.lastHours = new FadingMean(LAST_HOURS * calendar.stepsPerHour);
+    this.lastDay = new FadingMean(calendar.slotsPerDay);
+    this.lastDayOneStep = new FadingMean(calendar.slotsPerDay);
   }
 
-  /** The errors of the forecasts made for `step` one step before and one horizon before. */
-  learn(step: number, nearError: number, farError: number): void {
-    this.lastSteps.add(Math.abs(nearError));
-    this.lastHours.add(Math.abs(farError));
-    this.lastDay.add(Math.abs(farError));
-    this.around.add(Math.abs(farError));
-    if (!Number.isNaN(farError)) this.byPosition.set(this.calendar.positionOf(step), this.around.value);
+  /** Takes the sizes of the errors of the forecasts made for `step` one step before and one horizon before. */
+  learn(step: number, oneStepError: number, horizonError: number): void {
+    this.lastSteps.add(oneStepError);
+    this.lastDayOneStep.add(oneStepError);
+    this.lastHours.add(horizonError);
+    this.lastDay.add(horizonError);
+    this.byStep.set(step, horizonError);
+    const middle = step - SAME_TIME_STEPS;
+    let sum = 0;
+    for (let offset = -SAME_TIME_STEPS; offset <= SAME_TIME_STEPS; offset++) {
+      sum += (SAME_TIME_STEPS + 1 - Math.abs(offset)) * this.byStep.get(middle + offset);
+    }
+    this.byPosition.set(this.calendar.positionOf(middle), sum / (SAME_TIME_STEPS + 1) ** 2);
   }
 
-  at(step: number): number {
-    const atThisTime = orElse(this.onPastDays(step), this.lastDay.value);
+  at(step: number, { dayWeights, dissent, value, peak }: Circumstances): number {
+    const sameTime = this.byPosition.before(this.calendar.positionOf(step), this.calendar.slotsPerDay, PAST_DAYS);
+    trimHighest(sameTime, SAME_TIME_RATIO);
     return (
-      W_STEP * this.lastSteps.value + W_HOUR * this.lastHours.value + W_DAY * this.lastDay.value + W_SLOT * atThisTime
+      LAST_STEPS_WEIGHT * this.lastSteps.value +
+      LAST_HOURS_WEIGHT * this.lastHours.value +
+      LAST_DAY_WEIGHT * this.lastDay.value +
+      SAME_TIME_WEIGHT * orElse(weightedMean(sameTime, dayWeights), this.lastDay.value) +
+      DISSENT_WEIGHT * dissent +
+      RISE_WEIGHT * Math.max(0, peak - value) +
+      LEVEL_WEIGHT * peak +
+      TINY
     );
   }
 
-  /** Leaves out the worst day: one surprise is no habit. */
-  private onPastDays(step: number): number {
-    const position = this.calendar.positionOf(step) + Math.round(SLOT_HOURS * this.calendar.stepsPerHour);
-    let sum = 0;
-    let worst = 0;
-    let count = 0;
-    for (let days = 1; days <= SLOT_DAYS; days++) {
-      const error = this.byPosition.get(position - days * this.calendar.slotsPerDay);
-      if (Number.isNaN(error)) continue;
-      sum += error;
-      worst = Math.max(worst, error);
-      count++;
-    }
-    return count > 1 ? (sum - worst) / (count - 1) : NaN;
+  /** How much smaller errors are one step ahead than at the horizon, from 0 (no smaller) to 1. */
+  nearAdvantage(): number {
+    return Math.max(0, 1 - (this.lastDayOneStep.value + TINY) / (this.lastDay.value + TINY));
   }
 }

@@ -19,7 +19,8 @@ export function localCalendar(steps: Steps, { timezone, holidays }: ForecastSett
     slotsPerDay,
     positionOf(step) {
       const middleMs = steps.startOf(step + 0.5);
-      return Math.floor((middleMs + offsetMsAt(middleMs)) / (DAY_MS / slotsPerDay));
+      // `| 0` keeps it a small integer for V8, which the models index by.
+      return Math.floor((middleMs + offsetMsAt(middleMs)) / (DAY_MS / slotsPerDay)) | 0;
     },
     isHoliday: (day) => holidayDays.has(day),
   };

@@ -1,7 +1,6 @@
 import type { Prediction } from "../../models/contract.ts";
-import { DemandModel } from "../../models/demand-model.ts";
 import { lastKnownIndex, sampleTime, type Series } from "../series.ts";
-import { alignDown, DAY_MS, MINUTE_MS } from "../time.ts";
+import { DAY_MS } from "../time.ts";
 import { localCalendar } from "./calendar.ts";
 import {
   type Forecast,
@@ -10,109 +9,67 @@ import {
   type ForecastSettings,
   HISTORY_WINDOW_MS,
 } from "./contract.ts";
-import { expectedRate, replicasFor, replicasForLoad, upperRate } from "./sizing.ts";
+import { createLearner } from "./learner.ts";
+import { ratesOf, replicasForLoad, replicasToAdd, replicasToKeep, type Sizing } from "./sizing.ts";
 import { Steps } from "./steps.ts";
 
-const HOLD_MINUTES = 30;
-const KEEP_RATIO = 0.7;
-const ADD_RATIO = 1;
+/** A sample is the present load until it is this many of the models' steps old. */
+const FRESH_STEPS = 2;
 
-interface Learner {
-  anchorMs: number;
-  nextStep: number;
-  knownSteps: number;
-  model?: DemandModel;
-}
-
+/** A pure function of history, settings and tick. Asking about ticks in order is fastest. */
 export function createForecaster(history: Series, settings: ForecastSettings): Forecaster {
   const { capacityRps, intervalMs } = settings;
   const spanMs = settings.leadMs + intervalMs;
   const steps = new Steps(history, settings.exclude);
-  const calendar = localCalendar(steps, settings);
-  const learners = new Map<number, Learner>();
-
-  function learnerAt(tickMs: number): Learner {
-    const anchorMs = alignDown(tickMs, HISTORY_WINDOW_MS / 2) - HISTORY_WINDOW_MS / 2;
-    const current = steps.at(tickMs);
-    const horizon = steps.before(tickMs + spanMs) - current + 1;
-    let learner = learners.get(horizon);
-    if (learner?.anchorMs !== anchorMs || learner.nextStep > current) {
-      learner = { anchorMs, nextStep: steps.before(anchorMs) + 1, knownSteps: 0 };
-      learners.set(horizon, learner);
-    }
-    for (; learner.nextStep < current; learner.nextStep++) {
-      const rate = steps.rateOf(learner.nextStep);
-      if (!Number.isNaN(rate)) {
-        learner.model ??= new DemandModel(calendar, horizon, learner.nextStep);
-        learner.knownSteps++;
-      }
-      learner.model?.observe(rate);
-    }
-    return learner;
-  }
-
-  function pointOf(timeMs: number, prediction: Prediction, coverage: number): ForecastPoint {
-    return {
-      timeMs,
-      expectedRps: expectedRate(prediction),
-      upperRps: upperRate(prediction, coverage),
-      replicas: replicasFor(prediction, capacityRps, 1 - ADD_RATIO * (1 - coverage)),
-    };
-  }
+  const learnedBy = createLearner(steps, localCalendar(steps, settings), spanMs);
+  const stepsOf = (tickMs: number): [number, number] => [steps.at(tickMs), steps.before(tickMs + spanMs)];
 
   function at(tickMs: number, coverage = settings.coverage): Forecast | undefined {
-    const index = lastKnownIndex(history, tickMs);
-    const timeMs = sampleTime(history, index);
-    if (index < 0 || timeMs - history.stepMs < tickMs - HISTORY_WINDOW_MS) return undefined;
-    const rps = history.rates[index]!;
-    const load = { timeMs, rps, replicas: replicasForLoad(rps, capacityRps, coverage) };
-    const { model, knownSteps } = learnerAt(tickMs);
-    const historyMs = knownSteps * steps.stepMs;
-    const season = historyMs >= 7 * DAY_MS ? "weekly" : historyMs >= DAY_MS ? "daily" : "none";
-    if (!model)
-      return {
-        timeMs: tickMs,
-        expectedRps: rps,
-        upperRps: rps,
-        replicas: load.replicas,
-        cause: "present-load",
-        load,
-        models: ["last-sample"],
-        historyMs,
-        season,
-      };
-    const prediction = model.predictor(coverage)(steps.at(tickMs), steps.before(tickMs + spanMs));
-    const forecast: Forecast = {
-      ...pointOf(tickMs, prediction, coverage),
-      cause: "demand",
-      load,
-      models: model.names(),
-      historyMs,
-      season,
-    };
-    const keep = replicasFor(prediction, capacityRps, 1 - KEEP_RATIO * (1 - coverage));
-    if (keep > forecast.replicas) {
-      const recent = model.recent(Math.floor((HOLD_MINUTES * MINUTE_MS) / steps.stepMs));
-      const held = Math.min(keep, Math.max(0, ...recent.map((earlier) => pointOf(tickMs, earlier, coverage).replicas)));
-      if (held > forecast.replicas) Object.assign(forecast, { replicas: held, cause: "hold" });
+    const sizing = { capacityRps, coverage };
+    const load = newestLoad(history, tickMs, sizing);
+    if (!load) return undefined;
+    const { outlook, historyMs } = learnedBy(tickMs);
+    const basis = { load, historyMs, season: longestSeason(historyMs) };
+    if (!outlook) {
+      const point = { timeMs: tickMs, expectedRps: load.rps, upperRps: load.rps, replicas: load.replicas };
+      return { ...point, ...basis, cause: "present-load", models: ["last-sample"] };
     }
-    const fresh = tickMs - timeMs < 2 * steps.stepMs;
-    if (fresh && load.replicas > forecast.replicas)
-      Object.assign(forecast, { replicas: load.replicas, cause: "present-load" });
-    return forecast;
+    const prediction = outlook.predict(...stepsOf(tickMs));
+    const point = pointOf(tickMs, prediction, sizing);
+    const present = tickMs - load.timeMs < FRESH_STEPS * steps.stepMs ? load.replicas : 0;
+    const replicas = Math.max(point.replicas, present, replicasToKeep(prediction, sizing, outlook.earlierNeeds));
+    const cause = replicas === point.replicas ? "demand" : replicas === present ? "present-load" : "hold";
+    return { ...point, ...basis, replicas, cause, models: outlook.models };
   }
 
   function ahead(tickMs: number, horizonMs: number): ForecastPoint[] | undefined {
     const now = at(tickMs);
     if (!now) return undefined;
     const { expectedRps, upperRps, replicas } = now;
-    const predict = learnerAt(tickMs).model?.predictor(settings.coverage);
+    const { outlook } = learnedBy(tickMs);
     return Array.from({ length: Math.max(1, Math.ceil(horizonMs / intervalMs)) }, (_, index) => {
       const timeMs = tickMs + index * intervalMs;
-      if (index === 0 || !predict) return { timeMs, expectedRps, upperRps, replicas };
-      return pointOf(timeMs, predict(steps.at(timeMs), steps.before(timeMs + spanMs)), settings.coverage);
+      if (index === 0 || !outlook) return { timeMs, expectedRps, upperRps, replicas };
+      return pointOf(timeMs, outlook.predict(...stepsOf(timeMs)), settings);
     });
   }
 
   return { at, ahead };
+}
+
+function pointOf(timeMs: number, prediction: Prediction, sizing: Sizing): ForecastPoint {
+  return { timeMs, ...ratesOf(prediction, sizing.coverage), replicas: replicasToAdd(prediction, sizing) };
+}
+
+function newestLoad(history: Series, tickMs: number, sizing: Sizing): Forecast["load"] | undefined {
+  const index = lastKnownIndex(history, tickMs);
+  const timeMs = sampleTime(history, index);
+  if (index < 0 || timeMs - history.stepMs < tickMs - HISTORY_WINDOW_MS) return undefined;
+  const rps = history.rates[index]!;
+  return { timeMs, rps, replicas: replicasForLoad(rps, sizing) };
+}
+
+function longestSeason(historyMs: number): Forecast["season"] {
+  if (historyMs >= 7 * DAY_MS) return "weekly";
+  return historyMs >= DAY_MS ? "daily" : "none";
 }

@@ -94,6 +94,30 @@ test("asking for another coverage equals being set to it", () => {
   );
 });
 
+test("forecasts are finite, bounded and never below a fresh load", () => {
+  fc.assert(
+    fc.property(scenarios, ({ history, settings, tickMs }) => {
+      const forecaster = forecasterOf(history, settings);
+      const now = forecaster.at(tickMs);
+      fc.pre(now !== undefined);
+      const plan = forecaster.ahead(tickMs, DAY_MS)!;
+      const bound = 1.5 * Math.max(...history.rates.filter((rate) => rate >= 0)) + 1;
+      const sound = plan.filter(
+        ({ expectedRps, upperRps, replicas }) =>
+          expectedRps >= 0 &&
+          upperRps >= expectedRps &&
+          upperRps <= bound &&
+          Number.isInteger(replicas) &&
+          replicas <= bound + 1,
+      );
+      expect(sound).toHaveLength(DAY_MS / settings.intervalMs);
+      expect(now).toMatchObject(plan[0]!);
+      expect(now.replicas).toBeGreaterThanOrEqual(tickMs - now.load.timeMs <= history.stepMs ? now.load.replicas : 0);
+    }),
+    { ...RUNS, numRuns: 80 },
+  );
+});
+
 test("without a known sample there is no forecast", () => {
   const history = traffic(1, wave);
   expect(forecasterOf(history).at(time(0, 0, 4))).toBeUndefined();

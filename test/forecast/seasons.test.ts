@@ -1,6 +1,6 @@
 import type { DateTime } from "luxon";
 import { describe, expect, test } from "vitest";
-import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { altered, floors, forecasterOf, localTime, office, outcome, time, traffic, wave } from "./scenario.ts";
 
 const mondaySpike = (local: DateTime): number => (local.weekday === 1 && local.hour === 9 ? 12 : 1.5);
@@ -41,6 +41,43 @@ describe("a spike on Mondays at 09:00", () => {
   });
 });
 
+describe("days off", () => {
+  test.each([14, 21])("a Friday and Saturday weekend is found in %i days", (days) => {
+    const forecaster = forecasterOf(traffic(days + 7, office([5, 6])));
+    const morning = (day: number): number => forecaster.at(time(days + day, 8, 45))!.replicas;
+    expect(morning(3)).toBeGreaterThanOrEqual(20);
+    expect(morning(4)).toBeLessThanOrEqual(5);
+    expect(morning(5)).toBeLessThanOrEqual(5);
+    expect(morning(6)).toBeGreaterThanOrEqual(20);
+  });
+
+  test.each([
+    [9, "2025-01-15"],
+    [23, "2025-01-29"],
+  ])("a holiday on day %i is not warmed for, and is not expected again", (day, date) => {
+    const history = altered(traffic(day + 8, office()), time(day, 9), time(day, 17), (rate) => rate / 10);
+    const forecaster = forecasterOf(history, { holidays: [date] });
+    expect(Math.max(...floors(forecaster, time(day), time(day + 1)))).toBeLessThanOrEqual(5);
+    expect(forecaster.at(time(day + 1, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
+    expect(forecaster.at(time(day + 7, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
+    expect(forecasterOf(history).at(time(day, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
+  });
+
+  test("a holiday that turns out busy is followed", () => {
+    const history = traffic(24, office());
+    expect(outcome(history, time(23, 9, 30), time(23, 16), { holidays: ["2025-01-29"] }).unserved).toBeLessThan(0.02);
+  });
+});
+
+test("a new daily peak is warmed for once it has come three times", () => {
+  const history = [11, 12, 13].reduce(
+    (series, day) => altered(series, time(day, 2), time(day, 3), () => 60),
+    traffic(15, wave),
+  );
+  expect(forecasterOf(history).at(time(12, 1, 50))!.replicas).toBeLessThanOrEqual(6);
+  expect(forecasterOf(history).at(time(14, 1, 50))!.replicas).toBeGreaterThanOrEqual(55);
+});
+
 describe("an hourly batch job", () => {
   const batch = (local: DateTime): number => (local.minute >= 30 && local.minute < 40 ? 10 : 0.5);
 
@@ -59,6 +96,20 @@ describe("traffic that is zero most of the time", () => {
     expect(Math.max(...floors(forecaster, time(14), time(14, 13)))).toBe(0);
     expect(forecaster.at(time(14, 13, 45))!.replicas).toBeGreaterThanOrEqual(6);
     expect(Math.max(...floors(forecaster, time(14, 18), time(15)))).toBe(0);
+  });
+
+  test("is warmed on Monday after a silent weekend", () => {
+    const forecaster = forecasterOf(traffic(22, office([6, 7], 0)));
+    expect(forecaster.at(time(14, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
+    expect(Math.max(...floors(forecaster, time(19), time(21)))).toBe(0);
+    expect(forecaster.at(time(21, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
+  });
+
+  test("is warmed on Monday although Friday ended early", () => {
+    const history = altered(traffic(22, office([6, 7], 0)), time(18, 16), time(19), () => 0);
+    const forecaster = forecasterOf(history);
+    expect(Math.max(...floors(forecaster, time(19), time(21)))).toBe(0);
+    expect(forecaster.at(time(21, 8, 45))!.replicas).toBeGreaterThanOrEqual(20);
   });
 
   test("keeps one replica for a trickle", () => {
@@ -86,6 +137,12 @@ describe("short history", () => {
     expect(unserved).toBeLessThan(0.005);
     expect(paid).toBeLessThan(1.25);
   });
+
+  test.each([1, 3, 10])("%i days are enough to warm for a sharp morning", (days) => {
+    const { replicas } = forecasterOf(traffic(days + 1, office())).at(time(days, 8, 45))!;
+    expect(replicas).toBeGreaterThanOrEqual(18);
+    expect(replicas).toBeLessThanOrEqual(30);
+  });
 });
 
 describe("any resolution", () => {
@@ -95,5 +152,12 @@ describe("any resolution", () => {
     expect(forecaster.at(time(10, 3))!.replicas).toBeLessThanOrEqual(3);
     expect(forecaster.at(time(10, 8, 50))!.replicas).toBeGreaterThanOrEqual(19);
     expect(outcome(history, time(10), time(10, 23)).paid).toBeLessThan(1.35);
+  });
+
+  test.each([1, 30, 120])("a lead of %i minutes raises the floor just that much earlier", (minutes) => {
+    const leadMs = minutes * MINUTE_MS;
+    const forecaster = forecasterOf(traffic(17, office()), { leadMs });
+    expect(forecaster.at(time(16, 9) - leadMs - HOUR_MS / 2)!.replicas).toBeLessThanOrEqual(4);
+    expect(forecaster.at(time(16, 9) - leadMs)!.replicas).toBeGreaterThanOrEqual(20);
   });
 });

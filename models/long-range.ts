@@ -1,0 +1,97 @@
+import type { Calendar, Prediction } from "./contract.ts";
+import type { PastDays } from "./past-days.ts";
+import { PastErrors } from "./past-errors.ts";
+import { FadingMean, peakOf, TINY, Track } from "./statistics.ts";
+
+type Present = "samples" | "gap" | "outage";
+
+/**
+ * How fast the last distance from the usual day fades. In a gap nothing shows that an excess has passed, so it stays,
+ * as does the margin. The dip before an outage was only its first sign.
+ */
+const HALF_LIFE_HOURS: Record<Present, { excess: number; dip: number }> = {
+  samples: { excess: 4, dip: 4 },
+  gap: { excess: Infinity, dip: 1 },
+  outage: { excess: 4, dip: 0 },
+};
+/** The short range's margin gives way to that of a day ahead with this half-life. */
+const NEAR_MARGIN_HOURS = 2;
+/** A whole day tends to err one way, so a few weeks hold few independent errors and understate the worst. */
+const DAY_WIDENING = 1.2;
+const DAY_ERROR_DAYS = 4;
+/** An error moves the spread as if it were at most this many spreads, so that one spike does not widen tomorrow. */
+const OUTLIER_SPREADS = 5;
+const LEAST_DAY_SPREAD = 0.01;
+
+/** Predicts beyond the short range: the usual day, plus the present excess over it for as long as that tends to last. */
+export class LongRange {
+  private readonly calendar: Calendar;
+  private readonly pastDays: PastDays;
+  private readonly errors: PastErrors;
+  private readonly errorSize: FadingMean;
+  private readonly level: FadingMean;
+  private readonly values = new Track();
+  private readonly usualPeaks = new Track();
+  /** The newest step that had a value, and how far above the usual that was. */
+  private step = NaN;
+  private excess = 0;
+
+  constructor(pastDays: PastDays, calendar: Calendar) {
+    this.calendar = calendar;
+    this.pastDays = pastDays;
+    this.errors = new PastErrors(DAY_ERROR_DAYS * calendar.slotsPerDay);
+    this.errorSize = new FadingMean(DAY_ERROR_DAYS * calendar.slotsPerDay);
+    this.level = new FadingMean(calendar.slotsPerDay);
+  }
+
+  /** The usual day rests on samples a day old or more, so its errors are those of a forecast made a day ahead. */
+  learn(step: number, value: number, usualPath: Float64Array): void {
+    this.step = step;
+    this.excess = value - usualPath[0]!;
+    this.level.add(value);
+    this.values.set(step, value);
+    this.usualPeaks.set(step, peakOf(usualPath));
+    const origin = step + 1 - usualPath.length;
+    const usualPeak = this.usualPeaks.get(origin);
+    if (Number.isNaN(usualPeak)) return;
+    const error = this.values.highest(origin + 1, step) - usualPeak;
+    this.errors.add(error / this.spread(), this.situation(usualPeak));
+    this.errorSize.add(Math.min(Math.abs(error), OUTLIER_SPREADS * this.spread()));
+  }
+
+  /** Carries the short range's last prediction on to later runs of steps, which are asked for in order. */
+  carryOn(near: Prediction, present: Present): (from: number, to: number) => Prediction {
+    const read = this.pastDays.reader();
+    const usual = new Track();
+    const start = present === "gap" ? Math.max(near.expected, near.peak.centre) : near.expected;
+    const excess = Math.max(start - this.usualPeaks.get(this.step), present === "gap" ? this.excess : -Infinity);
+    const halfLifeHours = HALF_LIFE_HOURS[present][excess > 0 ? "excess" : "dip"];
+    let nextStep = -Infinity;
+    return (from, to) => {
+      for (nextStep = Math.max(nextStep, from); nextStep <= to; nextStep++) usual.set(nextStep, read(nextStep).usual);
+      const usualPeak = usual.highest(from, to);
+      const hours = (from - 1 - this.step) / this.calendar.stepsPerHour;
+      const centre = Math.max(0, usualPeak + excess * 0.5 ** (hours / halfLifeHours));
+      const nearShare = 0.5 ** (hours / NEAR_MARGIN_HOURS);
+      let spread = Math.sqrt(nearShare * near.peak.spread ** 2 + (1 - nearShare) * (DAY_WIDENING * this.spread()) ** 2);
+      let { shares } = near;
+      if (present === "gap") spread = Math.max(spread, near.peak.spread);
+      else shares = mixShares(shares, this.errors.like(this.situation(usualPeak)), nearShare);
+      return { expected: centre, peak: { centre, spread }, need: { centre, spread }, shares, ceiling: near.ceiling };
+    };
+  }
+
+  private spread(): number {
+    return this.errorSize.value + LEAST_DAY_SPREAD * this.level.value + TINY;
+  }
+
+  /** Nights and peaks miss in different ways. */
+  private situation(usualPeak: number): number {
+    return usualPeak / (2 * this.level.value + TINY);
+  }
+}
+
+function mixShares(near: Float64Array, far: Float64Array, nearShare: number): Float64Array {
+  for (let bin = 0; bin < far.length; bin++) far[bin]! += nearShare * (near[bin]! - far[bin]!);
+  return far;
+}

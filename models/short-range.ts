@@ -1,0 +1,194 @@
+import { SeasonalArima } from "./arima.ts";
+import { Blend } from "./blend.ts";
+import type { Band, Calendar, Prediction, Season } from "./contract.ts";
+import { WEEK_DAYS } from "./day-kinds.ts";
+import { Lean } from "./lean.ts";
+import { PastErrors } from "./past-errors.ts";
+import type { Precedents } from "./precedents.ts";
+import { hourly } from "./seasons/hourly.ts";
+import { lastDays } from "./seasons/last-days.ts";
+import { recentLevel } from "./seasons/recent-level.ts";
+import { type SimilarDays, similarDays } from "./seasons/similar-days.ts";
+import { usualDay } from "./seasons/usual-day.ts";
+import { Spread } from "./spread.ts";
+import { clamp, FadingMean, modulo, peakOf, Track } from "./statistics.ts";
+
+const ARIMA_SHARE = 0.3;
+/** ARIMA's forecast counts as at most this many spreads from the blend's, so that no fit can run away with it. */
+const ARIMA_SPREADS = 1;
+const ERROR_HALF_LIFE_DAYS = 7;
+const RECENT_HOURS = 3;
+/** A step before the horizon needs up to this many spreads less margin. */
+const NEAR_SPREADS = 3;
+const FULL_HEADROOM_SPREADS = 16;
+const LEAN_SIGNALS = 5;
+/** How far back `earlierNeeds` looks. */
+const NEED_HOURS = 0.5;
+
+/** A forecast as it was made, kept until its outcome is known. */
+interface Issued {
+  step: number;
+  /** The blend for the next step and for the horizon. */
+  next: number;
+  last: number;
+  leaning: number;
+  need: Band;
+  situation: number;
+  inputs: number[];
+}
+
+/** Predicts the `horizon` steps that follow the newest one, and learns its margin from its own errors. */
+export class ShortRange {
+  readonly usual: Season;
+  private readonly similar: SimilarDays;
+  private readonly seasons: Season[];
+  private readonly precedents: Precedents;
+  private readonly blend: Blend;
+  private readonly arima: SeasonalArima;
+  private readonly lean = new Lean(LEAN_SIGNALS);
+  private readonly spread: Spread;
+  private readonly errors: PastErrors;
+  private readonly level: FadingMean;
+  private readonly values = new Track();
+  private readonly recentSteps: number;
+  private readonly needSteps: number;
+  private readonly issued: (Issued | undefined)[];
+  /** The newest step that had a value, and how far its forecast leaned at the horizon. */
+  private step = NaN;
+  private leaning = 0;
+
+  constructor(precedents: Precedents, calendar: Calendar) {
+    this.precedents = precedents;
+    this.usual = usualDay(precedents);
+    this.similar = similarDays(precedents, calendar);
+    this.seasons = [
+      recentLevel(precedents),
+      this.usual,
+      this.similar,
+      lastDays(precedents),
+      hourly(this.usual, calendar),
+    ];
+    this.blend = new Blend(this.seasons, calendar, precedents.horizon);
+    this.arima = new SeasonalArima(this.similar, calendar);
+    this.spread = new Spread(calendar);
+    this.errors = new PastErrors(ERROR_HALF_LIFE_DAYS * calendar.slotsPerDay);
+    this.recentSteps = Math.ceil(RECENT_HOURS * calendar.stepsPerHour);
+    this.needSteps = Math.floor(NEED_HOURS * calendar.stepsPerHour);
+    this.level = new FadingMean(this.recentSteps);
+    this.issued = Array.from({ length: Math.max(precedents.horizon, this.needSteps + 1) }, () => undefined);
+  }
+
+  /** Called for every step in order, after the precedents. `value` is NaN where there is nothing to learn. */
+  advance(step: number, value: number): void {
+    for (const season of this.seasons) season.advance(step, value);
+    this.blend.advance(step, value);
+    if (Number.isNaN(value)) return;
+    this.step = step;
+    this.learn(step, value);
+    this.issued[modulo(step, this.issued.length)] = this.issue(step, value);
+  }
+
+  /** From the newest step that had a value. */
+  predict(): Omit<Prediction, "ceiling"> & { models: string[] } {
+    const { need, situation } = this.issuedAt(this.step)!;
+    const arima = this.arima.predict();
+    const limit = ARIMA_SPREADS * need.spread;
+    const path = this.blend.path.map(
+      (value, ahead) => value + ARIMA_SHARE * clamp((arima?.[ahead] ?? value) - value, -limit, limit),
+    );
+    const peak = { centre: this.leanedPeak(path), spread: need.spread };
+    return {
+      expected: peakOf(path),
+      peak,
+      need: this.needOf(path, peak),
+      shares: this.errors.like(situation),
+      models: [...this.seasons.map((season) => season.name), arima ? "arima" : "seasons-only"],
+    };
+  }
+
+  /** The needs that were predicted in the half hour before the newest value. */
+  earlierNeeds(): Band[] {
+    const { step, needSteps } = this;
+    return this.issued.flatMap((issued) =>
+      issued && issued.step < step && issued.step >= step - needSteps ? issued.need : [],
+    );
+  }
+
+  private learn(step: number, value: number): void {
+    this.values.set(step, value);
+    this.level.add(value);
+    this.arima.learn(step, value);
+    const due = this.issuedAt(step - this.precedents.horizon);
+    const error = value - (due?.last ?? NaN);
+    // The spread follows the blend's own errors: were the leaning in them, the two would feed each other.
+    this.spread.learn(step, Math.abs(value - (this.issuedAt(step - 1)?.next ?? NaN)), Math.abs(error));
+    if (!due) return;
+    const spreads = (error - due.leaning) / due.need.spread;
+    // An error counts by the demand that one spread stood for, which is next to none where nothing was expected.
+    this.errors.add(spreads, due.situation, due.need.spread * (due.last + 2 * due.need.spread));
+    this.lean.learn(due.inputs, spreads);
+  }
+
+  private issue(step: number, value: number): Issued {
+    const { horizon } = this.precedents;
+    const { path, dissent } = this.blend;
+    const spread = this.spread.at(step + horizon, {
+      dayWeights: this.similar.weights,
+      dissent,
+      value,
+      peak: peakOf(path),
+    });
+    const recentHigh = this.values.highest(step + 1 - this.recentSteps, step);
+    const signals = [
+      value,
+      this.level.value,
+      this.usual.path[horizon]!,
+      this.similar.path[horizon]!,
+      recentHigh - spread,
+    ];
+    const { spreads, inputs } = this.lean.towards(signals, path[horizon]!, spread);
+    this.leaning = spread * spreads;
+    const peak = { centre: this.leanedPeak(path), spread };
+    const situation = this.headroom(peak, recentHigh);
+    return {
+      step,
+      next: path[1]!,
+      last: path[horizon]!,
+      leaning: this.leaning,
+      need: this.needOf(path, peak),
+      situation,
+      inputs,
+    };
+  }
+
+  private leaned(path: Float64Array, ahead: number): number {
+    return path[ahead]! + (this.leaning * ahead) / this.precedents.horizon;
+  }
+
+  private leanedPeak(path: Float64Array): number {
+    let peak = 0;
+    for (let ahead = 1; ahead < path.length; ahead++) peak = Math.max(peak, this.leaned(path, ahead));
+    return peak;
+  }
+
+  private needOf(path: Float64Array, { centre, spread }: Band): Band {
+    const nearer = centre - NEAR_SPREADS * this.spread.nearAdvantage() * spread;
+    return { centre: Math.max(this.leaned(path, this.precedents.horizon), nearer), spread };
+  }
+
+  /**
+   * How far below the highs of the last hours and of this time in the past week the forecast lies, from 0 to 1.
+   * Demand at its high seldom jumps; demand in a lull often does.
+   */
+  private headroom({ centre, spread }: Band, recentHigh: number): number {
+    let high = recentHigh;
+    const { values } = this.precedents.at(this.precedents.horizon);
+    for (let day = 0; day < WEEK_DAYS; day++) if (values[day]! > high) high = values[day]!;
+    return Math.log1p((2 * Math.max(0, high - centre)) / spread) / Math.log1p(2 * FULL_HEADROOM_SPREADS);
+  }
+
+  private issuedAt(step: number): Issued | undefined {
+    const issued = this.issued[modulo(step, this.issued.length)];
+    return issued?.step === step ? issued : undefined;
+  }
+}
