@@ -10,7 +10,10 @@ export function kubernetes(): Promise<Kubernetes> {
   return (connection ??= import("../src/kubernetes/api.ts").then((api) => api.connectKubernetes()));
 }
 
-export function liveServices({ prometheus, storeNamespace }: Omit<Config, "targets">, connect = kubernetes): Services {
+export function liveServices(
+  { prometheus, storeNamespace }: Pick<Config, "prometheus" | "storeNamespace">,
+  connect = kubernetes,
+): Services {
   return {
     prometheus: prometheus && connectPrometheus(prometheus),
     cluster: {

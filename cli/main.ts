@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { TargetError, UsageError } from "../src/errors.ts";
+import { SlackError, TargetError, UsageError } from "../src/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { createProgram } from "./program.ts";
 
@@ -14,7 +14,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  } else if (error instanceof UsageError || error instanceof TargetError) {
+  } else if (error instanceof UsageError || error instanceof TargetError || error instanceof SlackError) {
     process.stderr.write(`${error.message}\n`);
     process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed;
   } else {

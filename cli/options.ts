@@ -18,6 +18,7 @@ export interface SourceOptions extends CommonOptions, Omit<FileHints, "timezone"
   interval?: string;
   timezone?: string;
   coverage?: string;
+  html?: string;
   gpus?: string;
   price?: string;
 }

@@ -11,11 +11,11 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-function printJson(value: unknown): void {
+export function printJson(value: unknown): void {
   print(JSON.stringify(value, undefined, 2));
 }
 
-function exitCodeFor(results: readonly Pick<TargetResult, "status">[]): number {
+export function exitCodeFor(results: readonly Pick<TargetResult, "status">[]): number {
   return results.some(({ status }) => status === "failed") ? EXIT.failed : EXIT.done;
 }
 

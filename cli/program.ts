@@ -37,7 +37,8 @@ function withSource(command: Command): Command {
     .addOption(new Option("--values <kind>", "what the numbers are").choices(["rate", "counter"]))
     .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
     .addOption(new Option("--decimal <mark>", "how to read 1,234").choices(["point", "comma"]))
-    .optionsGroup("Options:");
+    .optionsGroup("Options:")
+    .option("--html <file>", "also write a page with charts");
 }
 
 function examples(...lines: string[]): string {
@@ -56,6 +57,7 @@ export function createProgram(): Command {
   program
     .command("demo")
     .description("watch a generated working week; needs no cluster")
+    .option("--html <file>", "also write a page with charts")
     .action(lazily(async () => (await import("./commands/demo.ts")).demoCommand));
 
   withSource(program.command("plan"))
@@ -81,6 +83,22 @@ export function createProgram(): Command {
     .description("set every target's floor for this tick")
     .addHelpText("after", examples("run", "run --target llama --json"))
     .action(lazily(async () => (await writing()).runCommand));
+
+  program
+    .command("worker")
+    .option("--config <file>", `the config file (default: ${DEFAULT_CONFIG})`)
+    .description("tick and report on BullMQ schedules, and serve /metrics; needs REDIS_URL")
+    .option("--listen <address>", "where to serve metrics and probes", "0.0.0.0:9464")
+    .addHelpText("after", examples("worker --listen 127.0.0.1:9464"))
+    .action(lazily(async () => (await import("./commands/worker.ts")).workerCommand));
+
+  withConfig(program.command("report"))
+    .description("yesterday's score and the coming day's plan; to Slack if it is set up")
+    .option("--html <file>", "write a page with charts instead of posting")
+    .option("--dry-run", "print Slack's payload instead of posting")
+    .option("--force", "post even if today's report has been posted")
+    .addHelpText("after", examples("report", "report --html today.html", "report --dry-run"))
+    .action(lazily(async () => (await import("./commands/report.ts")).reportCommand));
 
   withConfig(program.command("pin"))
     .description("hold the floor at N, or where it is, for a while")
@@ -115,6 +133,14 @@ export function createProgram(): Command {
     .description("check every link of the chain, and say how to mend it")
     .addHelpText("after", examples("doctor", "doctor --target llama"))
     .action(lazily(async () => (await import("./commands/doctor.ts")).doctorCommand));
+
+  program
+    .command("release", { hidden: true })
+    .description("for the chart's hooks: stop the ticks, then restore the targets that the next config drops")
+    .requiredOption("--ticker <name>", "the CronJob or Deployment that runs the ticks")
+    .option("--config <file>", "the config in force")
+    .option("--next <file>", "the config to come (default: none, so every target is dropped)")
+    .action(lazily(async () => (await import("./commands/release.ts")).releaseCommand));
 
   return program;
 }

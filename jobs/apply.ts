@@ -1,5 +1,6 @@
 import { hasCode, messageOf } from "../src/errors.ts";
 import type { Decision } from "../src/floor/decide.ts";
+import { userValueOf } from "../src/floor/ownership.ts";
 import { type Notice, type NoticeCode, statusOf } from "../src/floor/reasons.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { Cluster, FloorEvent, LiveScaler } from "../src/floor/scaler.ts";
@@ -36,7 +37,7 @@ function eventsFor({ change, reason, message, notices }: Decision, previous: num
 }
 
 /** The floor is already right, so a failure here is told but fails nothing. */
-export async function bookkeeping(...steps: (() => Promise<unknown>)[]): Promise<Notice[]> {
+async function bookkeeping(...steps: (() => Promise<unknown>)[]): Promise<Notice[]> {
   const notices: Notice[] = [];
   for (const step of steps) {
     await step().catch((error: unknown) => notices.push({ code: "bookkeeping-failed", message: messageOf(error) }));
@@ -61,5 +62,15 @@ export async function applyDecision(application: Application, known?: LiveScaler
   const announcements = eventsFor(decision, previous, nowMs).map((event) => () => scaler.announce(event));
   const notices = [...decision.notices, ...(await bookkeeping(() => scaler.disown(), ...announcements))];
   const applied = change ? (change.value ?? 0) : previous;
-  return { name, status: statusOf(notices), floor, previous, applied, reason, message, notices };
+  return {
+    name,
+    status: statusOf(notices),
+    floor,
+    previous,
+    applied,
+    userValue: userValueOf(scaler) ?? 0,
+    reason,
+    message,
+    notices,
+  };
 }

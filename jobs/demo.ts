@@ -1,6 +1,7 @@
 import type { Backtest } from "../src/backtest/result.ts";
 import { UNBOUNDED_SCALER } from "../src/floor/scaler.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
+import type { DayReport } from "../src/report/daily.ts";
 import type { DemoWeek } from "../src/report/demo-text.ts";
 import { findClimbs, type TickFloor } from "../src/simulation/climbs.ts";
 import { demoScenario } from "../src/simulation/demo-week.ts";
@@ -8,17 +9,21 @@ import { STOCK_HPA } from "../src/simulation/fleet.ts";
 import { memoryCluster } from "../src/simulation/memory-cluster.ts";
 import { loadByMinute, replay } from "../src/simulation/replay.ts";
 import { forecastSettings } from "../src/target.ts";
+import { DAY_MS, HOUR_MS } from "../src/time.ts";
 import { backtestTarget } from "./backtest.ts";
+import { reportTarget } from "./report.ts";
 import { run } from "./run.ts";
-import type { Services } from "./services.ts";
+import type { RunServices } from "./services.ts";
 
 const MAXIMUM_REPLICAS = 16;
+/** Thursday at 07:00, the day of the event. */
+const REPORT_AT_MS = 3 * DAY_MS + 7 * HOUR_MS;
 
 /** The real run job, tick by tick through a generated working week. */
-export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest }> {
+export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest; morning: () => Promise<DayReport> }> {
   const { target, series, week } = demoScenario();
   const forecaster = createForecaster(series, forecastSettings(target));
-  const services: Services = {
+  const services: RunServices = {
     cluster: memoryCluster({ ...UNBOUNDED_SCALER, maximum: MAXIMUM_REPLICAS }),
     given: { series, notices: [], forecaster },
   };
@@ -41,5 +46,6 @@ export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest }> {
     fleet,
   );
   const backtest = await backtestTarget(services, target, { fromMs: week.fromMs, hpa: {} }, week.toMs);
-  return { week: { target, ticks, load, climbs: findClimbs(ticks, load, course, alone) }, backtest };
+  const morning = (): Promise<DayReport> => reportTarget(services, target, week.fromMs + REPORT_AT_MS);
+  return { week: { target, ticks, load, climbs: findClimbs(ticks, load, course, alone) }, backtest, morning };
 }

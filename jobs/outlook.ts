@@ -1,3 +1,4 @@
+import { tickOf } from "../src/floor/decide.ts";
 import type { Outlook } from "../src/floor/demand.ts";
 import type { Notice } from "../src/floor/reasons.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
@@ -6,7 +7,8 @@ import type { LiveScaler, Scaler } from "../src/floor/scaler.ts";
 import { checkWarmUp } from "../src/floor/workload.ts";
 import type { Forecaster } from "../src/forecast/contract.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
-import { forecastSettings, isSized, type Target } from "../src/target.ts";
+import { peakIn, type Series } from "../src/series.ts";
+import { coveredRange, forecastSettings, isSized, leadMs, type Target } from "../src/target.ts";
 import { isoTime, SECOND_MS } from "../src/time.ts";
 import { noticeOf } from "./each-target.ts";
 import { gatherInputs, type Inputs } from "./inputs.ts";
@@ -15,6 +17,7 @@ import type { ReadingServices } from "./services.ts";
 export interface Reading extends Inputs {
   outlook: Outlook;
   forecaster?: Forecaster;
+  errorRps?: number | undefined;
 }
 
 const NO_CAPACITY: Notice = {
@@ -30,17 +33,25 @@ export function outlookOf(forecaster: Forecaster, stepMs: number, tickMs: number
   return { kind: "unavailable", cause: { code: "no-series", message } };
 }
 
+function latestError(forecaster: Forecaster, history: Series, target: Target, tickMs: number): number | undefined {
+  const madeMs = tickOf(target, tickMs - leadMs(target) - target.intervalMs);
+  const [expectedRps, actualRps] = [forecaster.at(madeMs)?.expectedRps, peakIn(history, coveredRange(target, madeMs))];
+  return expectedRps === undefined || actualRps === undefined ? undefined : expectedRps - actualRps;
+}
+
 function forecastFrom(
   { target, history, trouble }: Inputs,
   tickMs: number,
   kept?: Forecaster,
-): Pick<Reading, "outlook" | "forecaster"> {
+): Pick<Reading, "outlook" | "forecaster" | "errorRps"> {
   if (!history) return { outlook: trouble ? { kind: "unavailable", cause: trouble } : { kind: "schedules-only" } };
   if (!isSized(target)) return { outlook: { kind: "unavailable", cause: trouble ?? NO_CAPACITY } };
   try {
     const forecaster = kept ?? createForecaster(history, forecastSettings(target));
+    // First, since a forecaster goes forward cheaply and back only by a refit.
+    const errorRps = kept ? undefined : latestError(forecaster, history, target, tickMs);
     const outlook = outlookOf(forecaster, history.stepMs, tickMs);
-    return { forecaster, outlook: outlook.kind === "forecast" ? { ...outlook, outage: trouble } : outlook };
+    return { forecaster, errorRps, outlook: outlook.kind === "forecast" ? { ...outlook, outage: trouble } : outlook };
   } catch (error) {
     // Even a fault in the forecast must leave schedules and the last floor standing.
     return { outlook: { kind: "unavailable", cause: noticeOf(error) } };
@@ -58,12 +69,13 @@ export async function readOutlook(
   return { ...inputs, ...forecastFrom(inputs, tickMs, services.given?.forecaster) };
 }
 
-export function basisOf({ target, outlook, origins }: Reading): Basis {
+export function basisOf({ target, outlook, origins, errorRps }: Reading): Basis {
   const forecast = outlook.kind === "forecast" ? outlook.forecast : undefined;
   return {
     models: forecast?.models,
     expected: forecast?.expectedRps,
     upper: forecast?.upperRps,
+    error: errorRps,
     capacity: target.capacityRps,
     coldStartSeconds: target.coldStartMs / SECOND_MS,
     origins,

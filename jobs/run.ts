@@ -2,12 +2,14 @@ import { type Decision, decide, tickOf } from "../src/floor/decide.ts";
 import { withNotices, type TargetResult } from "../src/floor/result.ts";
 import type { LiveScaler } from "../src/floor/scaler.ts";
 import { objectOf, type Target } from "../src/target.ts";
+import { SECOND_MS } from "../src/time.ts";
 import { applyDecision } from "./apply.ts";
 import { eachTarget } from "./each-target.ts";
 import { basisOf, readOutlook, warmUpNotices } from "./outlook.ts";
-import type { Services } from "./services.ts";
+import type { RunServices } from "./services.ts";
 
-async function runTarget(services: Services, written: Target, nowMs: number): Promise<TargetResult> {
+async function runTarget(services: RunServices, written: Target, nowMs: number): Promise<TargetResult> {
+  const startedMs = performance.now();
   const { cluster } = services;
   const object = objectOf(written);
   const scaler = await cluster.read(object);
@@ -19,10 +21,14 @@ async function runTarget(services: Services, written: Target, nowMs: number): Pr
     ...warmUpNotices(reading, scaler, result.floor ?? 0, nowMs),
     ...((await reading.save?.(nowMs)) ?? []),
   ];
-  return { ...withNotices(result, afterwards), basis: basisOf(reading) };
+  return {
+    ...withNotices(result, afterwards),
+    basis: basisOf(reading),
+    seconds: Math.round(performance.now() - startedMs) / SECOND_MS,
+  };
 }
 
 /** One tick. Running it twice, or late, does no harm. */
-export function run(services: Services, targets: readonly Target[], nowMs: number): Promise<TargetResult[]> {
+export function run(services: RunServices, targets: readonly Target[], nowMs: number): Promise<TargetResult[]> {
   return eachTarget(targets, (target) => runTarget(services, target, nowMs));
 }

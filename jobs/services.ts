@@ -16,6 +16,10 @@ export interface ReadingServices {
   };
 }
 
-export interface Services extends ReadingServices {
+export interface RunServices extends ReadingServices {
   cluster: Cluster;
+}
+
+export interface Services extends RunServices {
+  shelves: Shelves;
 }

@@ -20,3 +20,19 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: NoticeCode[]): error is TargetError {
   return error instanceof TargetError && codes.includes(error.code);
 }
+
+/** Its text never quotes the request, whose URL or token is a secret. */
+export class SlackError extends Error {
+  readonly kind: "refused" | "invalid-blocks" | "temporary" | "unanswered";
+  readonly retryAfterMs: number;
+
+  constructor(kind: SlackError["kind"], message: string, retryAfterMs = 0) {
+    super(message);
+    this.kind = kind;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export function mayHaveArrived(error: unknown): boolean {
+  return error instanceof SlackError && error.kind === "unanswered";
+}

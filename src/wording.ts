@@ -1,7 +1,7 @@
 import { DateTime } from "luxon";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "./time.ts";
 
-const WEEKDAY_NAMES = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+export const WEEKDAY_NAMES = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /** A named locale keeps the output the same everywhere, and spares luxon a slow look-up of the system's. */
 export function localTime(timeMs: number, timezone: string): DateTime {
@@ -44,4 +44,9 @@ export function span(durationMs: number): string {
   if (durationMs < 2 * HOUR_MS) return counted(Math.round(durationMs / MINUTE_MS), "minute");
   if (durationMs < 2 * DAY_MS) return counted(Math.round(durationMs / HOUR_MS), "hour");
   return counted(Math.round(durationMs / DAY_MS), "day");
+}
+
+/** "2027-01-04" */
+export function localDate(timeMs: number, timezone: string): string {
+  return localTime(timeMs, timezone).toFormat("yyyy-MM-dd");
 }

@@ -52,7 +52,7 @@ function floorsCsv({ outcomes, ticksMs }: Backtest): string {
 }
 
 export async function backtestCommand(options: BacktestOptions): Promise<number> {
-  refuseOverwrite(options, options.floors);
+  refuseOverwrite(options, options.floors, options.html);
   const { services, targets, nowMs } = await openSource(options);
   if (options.floors && targets.length !== 1) throw new UsageError("--floors holds one target. Name it with --target.");
   const hpa = {
@@ -67,5 +67,7 @@ export async function backtestCommand(options: BacktestOptions): Promise<number>
 
   const done = results.filter((result) => "verdict" in result);
   if (options.floors && done[0]) writeTextFile(options.floors, floorsCsv(done[0]));
+  if (options.html)
+    writeTextFile(options.html, (await import("../../src/report/html/backtest-page.ts")).backtestPage(results));
   return printResults(results, options, { isDone: (result) => "verdict" in result, text: backtestText, json: toJson });
 }

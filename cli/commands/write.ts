@@ -8,6 +8,7 @@ import { plainTarget } from "../../src/target.ts";
 import { kubernetes, liveServices } from "../adapters.ts";
 import { type Configured, configured } from "../configured.ts";
 import { readFlag } from "../flags.ts";
+import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { logResult } from "../log.ts";
 import type { CommonOptions } from "../options.ts";
 import { printResults } from "../output.ts";
@@ -25,8 +26,12 @@ function tell(results: TargetResult[], options: CommonOptions): number {
 }
 
 export async function runCommand(options: CommonOptions): Promise<number> {
-  const { services, targets } = configured(options);
-  return tell(await run(services, targets, Date.now()), options);
+  const { config, services, targets } = configured(options);
+  const nowMs = Date.now();
+  const results = await run(services, targets, nowMs);
+  const exitCode = tell(results, options);
+  await Promise.all([sendAlerts({ config, services, targets }, results, nowMs), pushMetrics(targets, results, nowMs)]);
+  return exitCode;
 }
 
 export async function pinCommand(count: string | undefined, options: CommonOptions & { for: string }): Promise<number> {

@@ -36,10 +36,12 @@ export function list<Item extends z.ZodType>(item: Item, limit = 1000): z.ZodArr
   return z.array(item, expecting("a list")).max(limit, `has more than the limit of ${limit} entries`);
 }
 
+export const ONE_OR_MORE = "one value, or a list";
+
 /** One value, or a list of them. */
 export function oneOrMore<Value>(item: z.ZodType<Value>): z.ZodType<Value[]> {
   const asList = (input: unknown): unknown[] => (Array.isArray(input) ? input : [input]);
-  return z.preprocess(asList, list(item));
+  return z.preprocess(asList, list(item).meta({ title: ONE_OR_MORE }));
 }
 
 /** A group of settings in which an unknown key is an error that suggests the near one. */

@@ -15,6 +15,10 @@ import { parseMoment } from "./values.ts";
 export interface Config {
   prometheus?: PrometheusSettings | undefined;
   storeNamespace?: string | undefined;
+  timezone: string;
+  slackChannel?: string | undefined;
+  /** Minutes after local midnight. */
+  reportAtMinute: number;
   targets: Target[];
 }
 
@@ -23,6 +27,7 @@ type Complain = (path: PropertyKey[], message: string) => void;
 
 // Prompts are read in parallel and answers written a token at a time; hosted models price them about 1 to 5.
 const DEFAULT_PROMPT_WEIGHT = 0.2;
+const DEFAULT_REPORT_MINUTE = 7 * 60;
 const DEFAULT_TIMEOUT_MS = 20 * SECOND_MS;
 
 function within(complain: Complain, ...parent: PropertyKey[]): Complain {
@@ -167,5 +172,7 @@ export function resolveConfig(written: WrittenConfig, folder: string, complain: 
   refuseRepeats(names, "give each target a name of its own", complain);
   const prometheus =
     written.prometheus && resolvePrometheus(written.prometheus, folder, within(complain, "prometheus"));
-  return { prometheus, storeNamespace: written.storeNamespace, targets };
+  const { storeNamespace, slack, timezone = DEFAULTS.timezone } = written;
+  const reportAtMinute = (slack?.reportAt ?? DEFAULT_REPORT_MINUTE) % (24 * 60);
+  return { prometheus, storeNamespace, timezone, slackChannel: slack?.channel, reportAtMinute, targets };
 }

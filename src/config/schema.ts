@@ -86,6 +86,10 @@ export const configSchema = group({
   gpuHourPrice: field(values.amount).optional(),
   currency: text("a currency code such as USD or EUR", /^[A-Za-z]{3}$/).optional(),
   storeNamespace: text("the name of a namespace", /^[a-z0-9][a-z0-9-]{0,62}$/).optional(),
+  slack: group({
+    channel: text("a channel, such as C0123456789 or gpu-ops").optional(),
+    reportAt: field(values.timeOfDay).optional(),
+  }).optional(),
   targets: list(target, MAX_TARGETS),
 });
 

@@ -137,3 +137,11 @@ export const objectName: ValueKind<{ namespace: string; name: string }> = {
     return namespace && name ? { namespace, name } : undefined;
   },
 };
+
+export const address: ValueKind<{ host: string; port: number }> = {
+  expected: "host:port, such as 0.0.0.0:9464",
+  parse(text) {
+    const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(text) ?? [];
+    return host && Number(port) < 2 ** 16 ? { host, port: Number(port) } : undefined;
+  },
+};

@@ -89,7 +89,11 @@ export function decide({ target, scaler, outlook, nowMs, notices: found = [] }: 
 
   const hasExpired = scaler.pin !== pin;
   const notices = [...scaler.notices, ...found, ...ownership.notices, ...demand.notices, ...choice.notices];
-  if (hasExpired) notices.push({ code: "pin-expired", message: "The pin has expired, so the usual floor applies." });
+  if (hasExpired)
+    notices.push({
+      code: "pin-expired",
+      message: "The pin has expired, so the usual floor applies. Pin again if it is still needed.",
+    });
 
   // Observing keeps no record, which releases our floor once. A pin is a person's order and holds even then.
   const next = target.observe && !pin ? undefined : stateFor(choice.replicas, ownership, demand, tickMs);

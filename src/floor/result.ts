@@ -10,6 +10,8 @@ export interface Basis {
   models: string[] | undefined;
   expected: number | undefined;
   upper: number | undefined;
+  /** What was expected for the stretch that has just ended, less what came. */
+  error: number | undefined;
   capacity: number | undefined;
   coldStartSeconds: number;
   origins: Origins;
@@ -27,6 +29,9 @@ export interface TargetResult {
   /** The object's floor before and after the job. In observe mode, `applied` differs from `floor`. */
   previous?: number | undefined;
   applied?: number | undefined;
+  /** The user's own value, to which `restore` returns. */
+  userValue?: number | undefined;
+  seconds?: number;
   basis?: Basis;
 }
 

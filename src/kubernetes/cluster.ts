@@ -1,29 +1,20 @@
-import { PatchStrategy } from "@kubernetes/client-node";
-import pRetry from "p-retry";
 import { hasCode } from "../errors.ts";
 import type { Change, Cluster, FloorEvent, LiveScaler } from "../floor/scaler.ts";
 import { describeObject, type ObjectReference } from "../target.ts";
 import { encodePin, encodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
+import { type Handle, openHandle } from "./handle.ts";
 import { reactionOf, replicasByMetrics } from "./hpa-metrics.ts";
 import { KINDS, type ScalerObject, toScaler, workloadOf } from "./objects.ts";
 import { readWorkload } from "./workload.ts";
 
-export function readObject(api: Kubernetes, reference: ObjectReference): Promise<ScalerObject> {
+function handleOf(api: Kubernetes, reference: ObjectReference): Handle<ScalerObject> {
   const { kind, namespace, name } = reference;
-  return call(`read ${describeObject(reference)}`, (options) =>
-    api.objects.getNamespacedCustomObject({ ...KINDS[kind].resource, namespace, name }, options),
-  );
+  return openHandle(api, { ...KINDS[kind].resource, namespace, name }, describeObject(reference));
 }
 
-function patch(api: Kubernetes, reference: ObjectReference, body: object): Promise<ScalerObject> {
-  const { kind, namespace, name } = reference;
-  const request = { ...KINDS[kind].resource, namespace, name, body, fieldManager: FIELD_MANAGER };
-  return call(
-    `patch ${describeObject(reference)}`,
-    (options) => api.objects.patchNamespacedCustomObject(request, options),
-    Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
-  );
+export function readObject(api: Kubernetes, reference: ObjectReference): Promise<ScalerObject> {
+  return handleOf(api, reference).read();
 }
 
 /** The floor and its record go in one patch, so that neither can be lost without the other. */
@@ -36,27 +27,6 @@ function floorPatch({ kind }: ObjectReference, object: ScalerObject, { value, re
     metadata: { resourceVersion: object.metadata.resourceVersion, annotations },
     spec: { [KINDS[kind].floorField]: value },
   };
-}
-
-/** While we own the field, Helm 4 and server-side apply fail on it. Dropping our entry leaves the value in place. */
-async function disown(api: Kubernetes, reference: ObjectReference, known: ScalerObject): Promise<void> {
-  const attempt = async (count: number): Promise<void> => {
-    const { metadata } = count === 1 ? known : await readObject(api, reference);
-    const ours = (metadata.managedFields ?? []).flatMap(({ manager }, index) =>
-      manager === FIELD_MANAGER ? [index] : [],
-    );
-    const operations = ours.toReversed().flatMap((index) => [
-      { op: "test", path: `/metadata/managedFields/${index}/manager`, value: FIELD_MANAGER },
-      { op: "remove", path: `/metadata/managedFields/${index}` },
-    ]);
-    if (operations.length > 0) await patch(api, reference, operations);
-  };
-  // Another writer may have reordered the entries, which fails the test.
-  await pRetry(attempt, {
-    retries: 3,
-    minTimeout: 20,
-    shouldRetry: ({ error }) => hasCode(error, "rejected", "conflict"),
-  });
 }
 
 async function announce(
@@ -99,7 +69,8 @@ export async function hpaOf(
 export function kubernetesCluster(api: Kubernetes): Cluster {
   return {
     async read(reference): Promise<LiveScaler> {
-      let object = await readObject(api, reference);
+      const handle = handleOf(api, reference);
+      let object = await handle.read();
       const workload = workloadOf(reference, object);
       return {
         ...toScaler(reference, object),
@@ -107,9 +78,9 @@ export function kubernetesCluster(api: Kubernetes): Cluster {
         reaction: reactionOf(object),
         readWorkload: () => readWorkload(api, workload),
         async write(change) {
-          object = await patch(api, reference, floorPatch(reference, object, change));
+          object = await handle.patch(floorPatch(reference, object, change));
         },
-        disown: () => disown(api, reference, object),
+        disown: () => handle.disown(object),
         announce: (event) => announce(api, reference, object.metadata.uid, event),
         async replicasByMetrics() {
           const hpa = await hpaOf(api, reference, object);

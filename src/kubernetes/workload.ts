@@ -4,6 +4,7 @@ import { group, max, min, sum } from "d3-array";
 import type { WorkloadReference } from "../floor/scaler.ts";
 import type { Replica, Workload } from "../floor/workload.ts";
 import { call, type Kubernetes } from "./api.ts";
+import { openHandle } from "./handle.ts";
 
 interface WorkloadSpec {
   selector?: V1LabelSelector;
@@ -77,7 +78,7 @@ function describeTemplates(templates: V1PodTemplateSpec[]): Omit<Workload, "repl
   };
 }
 
-export function resourceOf({ apiVersion, kind }: WorkloadReference): {
+function resourceOf({ apiVersion, kind }: WorkloadReference): {
   group: string;
   version: string;
   plural: string;
@@ -88,10 +89,11 @@ export function resourceOf({ apiVersion, kind }: WorkloadReference): {
 
 function readWorkloadSpec(api: Kubernetes, reference: WorkloadReference): Promise<{ spec: WorkloadSpec }> {
   const { kind, namespace, name } = reference;
-  const request = { ...resourceOf(reference), namespace, name };
-  return call(`read the ${kind} ${namespace}/${name}`, (options) =>
-    api.objects.getNamespacedCustomObject(request, options),
-  );
+  return openHandle<{ spec: WorkloadSpec }>(
+    api,
+    { ...resourceOf(reference), namespace, name },
+    `the ${kind} ${namespace}/${name}`,
+  ).read();
 }
 
 /** A Deployment, StatefulSet or LeaderWorkerSet, with its pods. */

@@ -1,5 +1,5 @@
 import type { ServedModel } from "../diagnosis/checks.ts";
-import type { ModelDemand } from "../target.ts";
+import type { ModelDemand, ObjectReference } from "../target.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
 import type { Prometheus } from "./client.ts";
 import { quantileQuery } from "./queries.ts";
@@ -7,7 +7,7 @@ import { quantileQuery } from "./queries.ts";
 const COUNTER = "request_success_total";
 
 /** The value of a query that gives at most one series; undefined if it gives none, or NaN. */
-export async function valueAtTime(prometheus: Prometheus, query: string, timeMs: number): Promise<number | undefined> {
+async function valueAtTime(prometheus: Prometheus, query: string, timeMs: number): Promise<number | undefined> {
   const [series] = await prometheus.range(query, { firstMs: timeMs, lastMs: timeMs, stepMs: HOUR_MS });
   const value = series?.samples[0]?.[1];
   return Number.isFinite(value) ? value : undefined;
@@ -34,4 +34,16 @@ export async function servedModels(prometheus: Prometheus, nowMs: number): Promi
     namespace,
     pod,
   }));
+}
+
+/** The mean of an HPA's minimum over the day that ends at `endMs`, where kube-state-metrics recorded it. */
+export function meanFloor(
+  prometheus: Prometheus,
+  { kind, namespace, name }: ObjectReference,
+  endMs: number,
+): Promise<number | undefined> {
+  // KEDA's HPA never shows a minimum of zero, so it would overstate a ScaledObject's floor.
+  if (kind === "ScaledObject") return Promise.resolve(undefined);
+  const series = `kube_horizontalpodautoscaler_spec_min_replicas{namespace="${namespace}",horizontalpodautoscaler="${name}"}`;
+  return valueAtTime(prometheus, `avg_over_time(max(${series})[1d:5m])`, endMs);
 }

@@ -22,7 +22,7 @@ export function dayChart(values: ArrayLike<number>, top: number): string {
   return sparkline(values, CHART_WIDTH, top);
 }
 
-function charts(plan: Plan, colors: Colors): string[] {
+export function charts(plan: Plan, colors: Colors): string[] {
   const { timeline, target } = plan;
   const floors = timeline.map(({ floor }) => floor);
   const expected = timeline.map(({ expectedRps = 0 }) => expectedRps);

@@ -44,7 +44,7 @@ describe.skipIf(!plane)("setting up", () => {
     const unlabelled = scraped("by-arguments", 1)
       .filter(({ labels }) => labels.pod === "llama-0")
       .map((series) => ({ ...series, labels: { ...series.labels, pod: "", namespace: "" } }));
-    prometheus = await startPrometheus([...scraped(MODEL, 8), ...scraped("wordy", 1, 3000), ...onRay, ...unlabelled]);
+    prometheus = await startPrometheus([...scraped(MODEL, 8), ...scraped("wordy", 1, 6000), ...onRay, ...unlabelled]);
   });
   afterAll(() => prometheus.stop());
 

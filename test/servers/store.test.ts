@@ -68,7 +68,7 @@ describe.skipIf(!plane)("stored history", () => {
       await warm.tick(atHour(8.75), {}, forWarm.url),
       await cold.tick(atHour(8.75), {}, forCold.url),
     ];
-    expect(fromStore).toEqual(fromScratch);
+    expect({ ...fromStore, seconds: 0 }).toEqual({ ...fromScratch, seconds: 0 });
     expect(fromStore.floor).toBeGreaterThanOrEqual(8);
     expect(forCold.passed.samples).toBeGreaterThan(20 * forWarm.passed.samples);
   });

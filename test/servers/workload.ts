@@ -4,6 +4,7 @@ import { inject, onTestFinished, vi } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
 import { parseConfig } from "../../src/config/load.ts";
+import { statusOf } from "../../src/floor/reasons.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
 import { apply, kubectl, writeKubeconfig } from "../stack/control-plane.ts";
 import { metricFile } from "../stack/external-metrics.ts";
@@ -69,6 +70,7 @@ export const DEPLOYMENT = {
     template: {
       metadata: { labels: { app: name } },
       spec: {
+        terminationGracePeriodSeconds: 120,
         containers: [{ name: "vllm", image: "vllm/vllm-openai", resources: { limits: { "nvidia.com/gpu": 2 } } }],
       },
     },
@@ -121,6 +123,7 @@ export async function createWorkload({
   });
   const kubeconfig = writeKubeconfig(plane, await inNamespace("create", "token", "forewarm"));
 
+  let arePodsSet = false;
   const pointer = { [scaler.kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}` };
   const configText = (changes: object = {}, url = prometheusUrl) =>
     JSON.stringify({
@@ -140,6 +143,8 @@ export async function createWorkload({
     return { api, services: liveServices(config, async () => api), targets: config.targets };
   };
 
+  const configFile = scratchFile("forewarm.yaml", configText());
+  const environment: Record<string, string> = { KUBECONFIG: kubeconfig };
   return {
     namespace,
     kubeconfig,
@@ -153,10 +158,11 @@ export async function createWorkload({
     events: async () => (await get("events", "--field-selector", "source=forewarm")).items,
     edit: (spec: object) => inNamespace("patch", scaler.kind, name, "--type=merge", "-p", JSON.stringify({ spec })),
     /** No kubelet runs here, so a test says what became of each pod. */
-    async setPods(statusOf: (createdMs: number, index: number) => object) {
+    async setPods(podStatus: (createdMs: number, index: number) => object) {
+      arePodsSet = true;
       const { items } = await get("pods");
       for (const [index, { metadata }] of items.entries()) {
-        const status = statusOf(Date.parse(metadata.creationTimestamp), index);
+        const status = podStatus(Date.parse(metadata.creationTimestamp), index);
         await inNamespace(
           "patch",
           "pod",
@@ -172,10 +178,14 @@ export async function createWorkload({
     setWaiting: (requests: number) => writeFileSync(metricFile(plane.folder, namespace), String(requests)),
     async tick(nowMs: number, changes?: object, url?: string) {
       const { services, targets } = connect(changes, url);
-      return (await run(services, targets, nowMs))[0]!;
+      const [result] = await run(services, targets, nowMs);
+      // No pod here becomes ready by itself, so warm-ups are judged only in tests that set the pods' status.
+      const notices = result!.notices.filter(({ code }) => arePodsSet || code !== "not-ready");
+      return { ...result!, notices, status: statusOf(notices) };
     },
-    cli: (...words: string[]) =>
-      forewarm([...words, "--config", scratchFile("forewarm.yaml", configText())], { KUBECONFIG: kubeconfig }),
+    configFile,
+    environment,
+    cli: (...words: string[]) => forewarm([...words, "--config", configFile], environment),
   };
 }
 

@@ -13,14 +13,14 @@ export interface ControlPlane {
   adminKubeconfig: string;
 }
 
-export function writeKubeconfig(plane: Omit<ControlPlane, "adminKubeconfig">, token: string) {
+export function writeKubeconfig(plane: Omit<ControlPlane, "adminKubeconfig">, token: string, namespace?: string) {
   const file = join(plane.folder, `${randomUUID()}.kubeconfig`);
   const config = {
     apiVersion: "v1",
     kind: "Config",
     clusters: [{ name: "test", cluster: { server: plane.server, "certificate-authority": plane.certificateFile } }],
     users: [{ name: "test", user: { token } }],
-    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test", namespace } }],
     "current-context": "test",
   };
   writeFileSync(file, JSON.stringify(config));

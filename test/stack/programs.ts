@@ -8,8 +8,10 @@ const CONDA_PACKAGES = {
   "kube-apiserver": "kubernetes-server=1.34.3",
   "kube-controller-manager": "kubernetes-server=1.34.3",
   kubectl: "kubernetes-client=1.34.3",
+  helm: "kubernetes-helm=4.2.0",
+  "redis-server": "redis-server=8.8.0",
 };
-const DEBIAN_PROGRAMS = ["prometheus", "promtool"];
+const DEBIAN_PROGRAMS = ["prometheus", "promtool", "prometheus-pushgateway"];
 
 function find(name: string) {
   const folders = [join(FOLDER, "conda/bin"), join(FOLDER, "debian/usr/bin"), ...process.env.PATH!.split(delimiter)];

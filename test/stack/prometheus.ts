@@ -21,13 +21,13 @@ function openMetrics(series: StoredSeries[]) {
 }
 
 /** A real Prometheus, backfilled with these series. */
-export async function startPrometheus(series: StoredSeries[], flags: string[] = []) {
+export async function startPrometheus(series: StoredSeries[], flags: string[] = [], config = {}) {
   const folder = mkdtempSync(join(tmpdir(), "forewarm-prometheus-"));
   writeFileSync(join(folder, "history.txt"), openMetrics(series));
-  writeFileSync(join(folder, "prometheus.yml"), "{}");
+  writeFileSync(join(folder, "prometheus.yml"), JSON.stringify(config));
   // With the default 2-hour blocks, four weeks take most of a minute.
   const backfill = "tsdb create-blocks-from openmetrics --max-block-duration=2000h history.txt data";
-  await execa(program("promtool"), backfill.split(" "), { cwd: folder });
+  if (series.length > 0) await execa(program("promtool"), backfill.split(" "), { cwd: folder });
   const address = `${LOOPBACK}:${await freePort()}`;
   const allFlags = [
     "--config.file=prometheus.yml",

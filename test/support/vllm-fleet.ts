@@ -21,7 +21,7 @@ export interface FleetRecipe {
 const PATIENCE_SECONDS = 60;
 const REQUEST_SECONDS = 8;
 const FIRST_TOKEN_BOUNDS = ["0.25", "1.0", "2.5", "10.0", "80.0", "+Inf"];
-const LATENCY_BOUNDS = ["10.0", "60.0", "120.0", "+Inf"];
+const LATENCY_BOUNDS = ["10.0", "60.0", "120.0", "480.0", "+Inf"];
 
 export const QUEUE_HPA: HpaModel = { kind: "queue", target: 0.9, scaleDownWindowMs: 30 * MINUTE_MS };
 
@@ -58,6 +58,7 @@ export function createVllmFleet(recipe: FleetRecipe) {
     record("num_requests_waiting", labels, Math.round(queue / fleet.ready));
     record("kv_cache_usage_perc", labels, Math.round(use * 93) / 100);
     histogram("time_to_first_token_seconds", FIRST_TOKEN_BOUNDS, 0.15 / Math.max(0.05, 1 - use) + waitSeconds);
+    histogram("request_queue_time_seconds", LATENCY_BOUNDS, waitSeconds);
     histogram("e2e_request_latency_seconds", LATENCY_BOUNDS, tokens.generated / 30 + waitSeconds);
   }
 

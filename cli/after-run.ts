@@ -1,0 +1,38 @@
+import { messageOf } from "../src/errors.ts";
+import type { TargetResult } from "../src/floor/result.ts";
+import type { Target } from "../src/target.ts";
+import type { Configured } from "./configured.ts";
+import { slackFromEnvironment, urlVariable } from "./environment.ts";
+import { log } from "./log.ts";
+
+// The floors are set by now, so whatever fails here is logged and changes no exit code.
+
+export async function sendAlerts(
+  { config, services, targets }: Configured,
+  results: TargetResult[],
+  nowMs: number,
+): Promise<void> {
+  try {
+    const slack = slackFromEnvironment(config);
+    if (slack) await (await import("../jobs/alert.ts")).alert({ ...services, slack }, targets, results, nowMs);
+  } catch (error) {
+    log.warn(`Alerts were not sent: ${messageOf(error)}`);
+  }
+}
+
+export async function pushMetrics(targets: Target[], results: TargetResult[], nowMs: number): Promise<void> {
+  try {
+    const url = urlVariable("PUSHGATEWAY_URL", "http", "https");
+    if (!url) return;
+    const [{ push }, { snapshotOf }] = await Promise.all([
+      import("../src/metrics/push.ts"),
+      import("../src/metrics/snapshot.ts"),
+    ]);
+    await push(
+      url,
+      results.map((result, index) => snapshotOf(targets[index]!, result, nowMs)),
+    );
+  } catch (error) {
+    log.warn(`Metrics were not pushed: ${messageOf(error).slice(0, 200)}. Check PUSHGATEWAY_URL.`);
+  }
+}

@@ -1,0 +1,84 @@
+import { once } from "node:events";
+import { postReport } from "../../jobs/post-report.ts";
+import { report } from "../../jobs/report.ts";
+import { type Duties, reportJob, tickJob } from "../../jobs/worker.ts";
+import * as values from "../../src/config/values.ts";
+import { messageOf, UsageError } from "../../src/errors.ts";
+import { failureCounter, serveMetrics } from "../../src/metrics/server.ts";
+import { snapshotOf } from "../../src/metrics/snapshot.ts";
+import { connectQueue } from "../../src/queue/queue.ts";
+import { dailyPattern, type Recurring } from "../../src/queue/schedulers.ts";
+import type { Slack } from "../../src/slack/client.ts";
+import { localDate } from "../../src/wording.ts";
+import { kubernetes } from "../adapters.ts";
+import { sendAlerts } from "../after-run.ts";
+import { type Configured, configured } from "../configured.ts";
+import { queueName, slackFromEnvironment, urlVariable } from "../environment.ts";
+import { EXIT } from "../exit-codes.ts";
+import { readFlag } from "../flags.ts";
+import { log, logResult } from "../log.ts";
+import type { CommonOptions } from "../options.ts";
+
+function dailyReport({ config, services, targets }: Configured, slack: Slack, pattern: string): Recurring {
+  return reportJob(pattern, config.timezone, async () => {
+    const nowMs = Date.now();
+    try {
+      log.info(
+        await postReport({ ...services, slack }, await report(services, targets, nowMs), {
+          date: localDate(nowMs, config.timezone),
+        }),
+      );
+    } catch (error) {
+      log.error(`The report was not posted: ${messageOf(error)}`);
+      throw error;
+    }
+  });
+}
+
+/** Works until SIGTERM or SIGINT. */
+export async function work(setup: Configured, listen: string, reportPattern: string): Promise<void> {
+  const { config, services, targets } = setup;
+  const address = readFlag("--listen", listen, values.address)!;
+  const redisUrl = urlVariable("REDIS_URL", "redis", "rediss");
+  if (!redisUrl)
+    throw new UsageError("The worker needs REDIS_URL, such as redis://redis:6379. Without Redis, use `forewarm run`.");
+  const slack = slackFromEnvironment(config);
+  const stopped = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  await kubernetes();
+
+  const queue = connectQueue({ redisUrl, name: queueName(), now: Date.now, warn: (message) => log.warn(message) });
+  const failures = failureCounter();
+  const duties: Duties = {
+    now: Date.now,
+    async afterRun(target, result, nowMs) {
+      logResult(result);
+      const snapshot = snapshotOf(target, result, nowMs);
+      if (result.status === "failed") failures.inc({ target: target.name, reason: snapshot.problem });
+      await Promise.all([queue.share(snapshot), sendAlerts({ ...setup, targets: [target] }, [result], nowMs)]);
+    },
+  };
+  queue.start([
+    ...targets.map((target) => tickJob(services, target, duties)),
+    ...(slack ? [dailyReport(setup, slack, reportPattern)] : []),
+  ]);
+  const snapshots = async () =>
+    (await queue.shared()).filter((snapshot) => targets.some(({ name }) => name === snapshot.target));
+  try {
+    const server = await serveMetrics(address, { snapshots, isReady: () => queue.isReady() }, failures).catch(
+      (error: unknown) => {
+        throw new UsageError(`--listen: ${messageOf(error)}. Choose another address.`);
+      },
+    );
+    log.info(`Working on ${targets.length} targets; metrics are at ${listen}.`);
+    await stopped;
+    server.close().closeAllConnections();
+  } finally {
+    await queue.close();
+  }
+}
+
+export async function workerCommand(options: CommonOptions & { listen: string }): Promise<number> {
+  const setup = configured(options);
+  await work(setup, options.listen, dailyPattern(setup.config.reportAtMinute));
+  return EXIT.done;
+}

@@ -1,0 +1,38 @@
+groups:
+  - name: forewarm
+    rules:
+      # A dead worker's series vanish, so these look back a day for the last that was heard.
+      - record: target:forewarm_missed_ticks
+        expr: |
+          (time() - max by (target) (max_over_time(forewarm_last_success_timestamp_seconds[1d])))
+          / max by (target) (max_over_time(forewarm_interval_seconds[1d]))
+      - record: target:forewarm_raised_replicas
+        expr: max by (target) (forewarm_raised_replicas)
+      - alert: ForewarmStoppedWithFloorRaised
+        expr: target:forewarm_missed_ticks > 3 and on (target) last_over_time(target:forewarm_raised_replicas[1d]) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Forewarm has stopped while the floor of {{ $labels.target }} is raised.
+          description: Those GPUs are paid for until it runs again. Check its pods, or run `forewarm restore --all`.
+      - alert: ForewarmStopped
+        expr: target:forewarm_missed_ticks > 3 unless on (target) last_over_time(target:forewarm_raised_replicas[1d]) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: Forewarm has stopped for {{ $labels.target }}.
+          description: The next peak will not be warmed for. Check its pods and their logs.
+      - alert: ForewarmTargetFailing
+        expr: max by (target, reason) (forewarm_status{status="failed"})
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Forewarm cannot serve {{ $labels.target }}: {{ $labels.reason }}."
+          description: Run `forewarm doctor`, which says how to mend it.
+      - alert: ForewarmTargetDegraded
+        expr: max by (target, reason) (forewarm_status{status="degraded"})
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "Forewarm is degraded for {{ $labels.target }}: {{ $labels.reason }}."
+          description: Run `forewarm doctor`, which says how to mend it.

@@ -1,0 +1,39 @@
+import type { TargetResult } from "../src/floor/result.ts";
+import type { Ticker } from "../src/kubernetes/ticker.ts";
+import { describeObject, objectOf, type Target } from "../src/target.ts";
+import { restore } from "./restore.ts";
+import type { Services } from "./services.ts";
+
+export interface Handover {
+  current: readonly Target[];
+  next: readonly Target[];
+  force: boolean;
+}
+
+/** Nothing of ours can be on an object that is gone or that we never drove. */
+const NOTHING_TO_RELEASE = ["not-found", "owned-by-controller"];
+
+/**
+ * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one
+ * could raise a floor again. If any floor stays raised, they are resumed, so that someone is there to lower it.
+ */
+export async function release(
+  services: Services & { ticker: Ticker },
+  { current, next, force }: Handover,
+  now: () => number,
+): Promise<TargetResult[]> {
+  const kept = new Set(next.map((target) => describeObject(objectOf(target))));
+  const dropped = current.filter((target) => !kept.has(describeObject(objectOf(target))));
+  if (dropped.length === 0) return [];
+  let isReleased = false;
+  try {
+    await services.ticker.stop();
+    const results = (await restore(services, dropped, { force }, now())).filter(
+      ({ reason }) => !NOTHING_TO_RELEASE.includes(reason),
+    );
+    isReleased = results.every(({ status }) => status !== "failed");
+    return results;
+  } finally {
+    if (!isReleased) await services.ticker.resume();
+  }
+}

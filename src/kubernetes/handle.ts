@@ -1,0 +1,53 @@
+import { PatchStrategy, type V1ObjectMeta } from "@kubernetes/client-node";
+import pRetry from "p-retry";
+import { hasCode } from "../errors.ts";
+import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
+
+export interface Address {
+  group: string;
+  version: string;
+  plural: string;
+  namespace: string;
+  name: string;
+}
+
+/** The requests that Forewarm makes of an object that someone else deploys. */
+export interface Handle<Body> {
+  read(): Promise<Body>;
+  /** An object is a merge patch, and a list a JSON patch. */
+  patch(body: object): Promise<Body>;
+  /** While we own a field, Helm 4 and server-side apply fail on it. Dropping our entry leaves the value in place. */
+  disown(known: Body): Promise<void>;
+}
+
+function removals({ managedFields = [] }: V1ObjectMeta): object[] {
+  const ours = managedFields.flatMap(({ manager }, index) => (manager === FIELD_MANAGER ? [index] : []));
+  return ours.toReversed().flatMap((index) => [
+    { op: "test", path: `/metadata/managedFields/${index}/manager`, value: FIELD_MANAGER },
+    { op: "remove", path: `/metadata/managedFields/${index}` },
+  ]);
+}
+
+export function openHandle<Body>(api: Kubernetes, address: Address, description: string): Handle<Body> {
+  const read = (): Promise<Body> =>
+    call(`read ${description}`, (options) => api.objects.getNamespacedCustomObject(address, options));
+  const patch = (body: object): Promise<Body> =>
+    call(
+      `patch ${description}`,
+      (options) => api.objects.patchNamespacedCustomObject({ ...address, body, fieldManager: FIELD_MANAGER }, options),
+      Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
+    );
+  async function disown(known: Body): Promise<void> {
+    const attempt = async (count: number): Promise<void> => {
+      const operations = removals(((count === 1 ? known : await read()) as { metadata: V1ObjectMeta }).metadata);
+      if (operations.length > 0) await patch(operations);
+    };
+    // Another writer may have reordered the entries, which fails the test.
+    await pRetry(attempt, {
+      retries: 3,
+      minTimeout: 20,
+      shouldRetry: ({ error }) => hasCode(error, "rejected", "conflict"),
+    });
+  }
+  return { read, patch, disown };
+}

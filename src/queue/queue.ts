@@ -1,0 +1,93 @@
+import { type Job, Queue, Worker } from "bullmq";
+import { Redis } from "ioredis";
+import { messageOf } from "../errors.ts";
+import type { Snapshot } from "../metrics/snapshot.ts";
+import { SECOND_MS } from "../time.ts";
+import { type Recurring, syncSchedulers } from "./schedulers.ts";
+
+export interface QueueSettings {
+  redisUrl: string;
+  name: string;
+  now: () => number;
+  warn: (message: string) => void;
+}
+
+export interface JobQueue {
+  start(jobs: readonly Recurring[]): void;
+  isReady(): boolean;
+  /** Shared through Redis, so that every worker shows the same figures whichever of them ran the tick. */
+  share(snapshot: Snapshot): Promise<void>;
+  shared(): Promise<Snapshot[]>;
+  /** Lets the jobs in hand finish. */
+  close(): Promise<void>;
+}
+
+const JOBS_AT_ONCE = 8;
+/** Also mends a Redis that was flushed without dropping its connections. */
+const RESYNC_MS = 30 * SECOND_MS;
+const COMMAND_TIMEOUT_MS = 5 * SECOND_MS;
+
+export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQueue {
+  const retryStrategy = (attempt: number): number => Math.min(attempt * 100, SECOND_MS);
+  // Commands fail at once while Redis is down, where BullMQ's worker must wait for it instead.
+  const redis = new Redis(redisUrl, { retryStrategy, enableOfflineQueue: false, commandTimeout: COMMAND_TIMEOUT_MS });
+  const patient = new Redis(redisUrl, { retryStrategy, maxRetriesPerRequest: null });
+  const queue = new Queue(name, { connection: redis });
+  const snapshotsKey = `${name}:snapshots`;
+  const known = new Map<string, Snapshot>();
+  let worker: Worker | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let isSynced = false;
+  let lastWarning = "";
+
+  function complain(error: unknown): void {
+    const message = `Redis: ${messageOf(error) || "cannot connect"}. Check REDIS_URL; the worker goes on when it is back.`;
+    if (message !== lastWarning) warn(message);
+    lastWarning = message;
+  }
+  for (const source of [redis, patient, queue]) (source as NodeJS.EventEmitter).on("error", complain);
+
+  async function shared(): Promise<Snapshot[]> {
+    // While Redis is down, the last figures stand: an alert can then see how old they are.
+    const stored = await redis.hvals(snapshotsKey).catch(() => []);
+    for (const snapshot of stored.map((text) => JSON.parse(text) as Snapshot)) known.set(snapshot.target, snapshot);
+    return [...known.values()];
+  }
+
+  return {
+    start(jobs) {
+      const sync = (): void =>
+        void syncSchedulers(queue, jobs).then(
+          () => ([isSynced, lastWarning] = [true, ""]),
+          (error: unknown) => {
+            isSynced = false;
+            complain(error);
+          },
+        );
+      redis.on("ready", sync);
+      timer = setInterval(sync, RESYNC_MS);
+      const process = async ({ name: id, opts }: Job): Promise<void> => {
+        const job = jobs.find((each) => each.id === id);
+        if (job && now() - (opts.prevMillis ?? 0) < job.staleAfterMs) await job.work();
+        else warn(`Dropped a stale job for ${id}.`);
+      };
+      worker = new Worker(name, process, { connection: patient, concurrency: JOBS_AT_ONCE }).on("error", complain);
+    },
+    isReady: () => redis.status === "ready" && isSynced,
+    async share(snapshot) {
+      const before = await redis.hget(snapshotsKey, snapshot.target).catch(() => null);
+      const earlier = before ? (JSON.parse(before) as Snapshot) : known.get(snapshot.target);
+      const merged = { ...snapshot, values: { ...earlier?.values, ...snapshot.values } };
+      known.set(snapshot.target, merged);
+      await redis.hset(snapshotsKey, snapshot.target, JSON.stringify(merged)).catch(complain);
+    },
+    shared,
+    async close() {
+      clearInterval(timer);
+      // With Redis down, a graceful close would wait for it.
+      await worker?.close(redis.status !== "ready");
+      redis.disconnect();
+      patient.disconnect();
+    },
+  };
+}

@@ -1,0 +1,189 @@
+import * as Plot from "@observablehq/plot";
+import { max, mean, range, rollups } from "d3-array";
+import { calendarWindows } from "../../floor/schedules.ts";
+import { PLAN_HORIZON_MS } from "../../floor/timeline.ts";
+import { indexAt, peakIn, sampleTime, type Series } from "../../series.ts";
+import { DAY_MS, HOUR_MS, type TimeRange } from "../../time.ts";
+import { dayAndTime, localTime, rate, WEEKDAY_NAMES } from "../../wording.ts";
+import type { DayReport } from "../daily.ts";
+import { chart, colour, hoverStrips, legend, timeScale } from "./chart.ts";
+import { element } from "./page.ts";
+
+const HEAT_MAP_WEEKS = 4;
+
+/** At most a point for each five minutes, each the highest of its stretch. */
+export function pointsIn(
+  series: Series | undefined,
+  { fromMs, toMs }: TimeRange,
+): { timeMs: number; rps: number | undefined }[] {
+  if (!series) return [];
+  const stepMs = Math.max(series.stepMs, HOUR_MS / 12);
+  return range(sampleTime(series, indexAt(series, fromMs)), toMs - stepMs + 1, stepMs).map((startMs) => ({
+    timeMs: Math.max(fromMs, startMs + stepMs / 2),
+    rps: peakIn(series, { fromMs: startMs, toMs: startMs + stepMs }),
+  }));
+}
+
+function describe({ target, history, timeline, yesterday }: DayReport, strip: TimeRange): string {
+  const inStrip = ({ timeMs }: { timeMs: number }): boolean =>
+    timeMs < strip.toMs && timeMs + target.intervalMs > strip.fromMs;
+  const forecasts: { expectedRps?: number; upperRps?: number }[] = [
+    ...(yesterday?.forecasts ?? []),
+    ...timeline,
+  ].filter(inStrip);
+  const rates = {
+    Demand: history && strip.fromMs < timeline[0]!.timeMs ? peakIn(history, strip) : undefined,
+    Expected: max(forecasts, ({ expectedRps }) => expectedRps),
+    Upper: max(forecasts, ({ upperRps }) => upperRps),
+  };
+  const floor = max(timeline.filter(inStrip), (tick) => tick.floor);
+  return [
+    dayAndTime(strip.fromMs, target.timezone),
+    ...Object.entries(rates).flatMap(([label, value]) => (value === undefined ? [] : [`${label}: ${rate(value)}`])),
+    ...(floor === undefined ? [] : [`Floor: ${floor}`]),
+  ].join("\n");
+}
+
+/** Demand above and the floor below, on one time axis. */
+export function dayCharts(report: DayReport): HTMLElement[] {
+  const { target, history, timeline, yesterday } = report;
+  const { timezone, coldStartMs, intervalMs, capacityRps = NaN } = target;
+  const nowMs = timeline[0]!.timeMs;
+  const shown = {
+    fromMs: yesterday?.range.fromMs ?? nowMs - (history ? DAY_MS / 2 : 0),
+    toMs: nowMs + PLAN_HORIZON_MS,
+  };
+  const windows = calendarWindows(target, shown);
+  const backdrop = [
+    Plot.rect(windows, {
+      x1: (window) => Math.max(window.fromMs, shown.fromMs),
+      x2: (window) => Math.min(window.toMs, shown.toMs),
+      fill: colour("schedule", 0.16),
+    }),
+    Plot.gridY({ ticks: 4 }),
+    Plot.ruleX([nowMs], { stroke: colour("muted"), strokeDasharray: "3 3" }),
+  ];
+  const hover = (width: number): Plot.Markish =>
+    hoverStrips(shown, Math.round(width / 12), (strip) => describe(report, strip));
+  const steps = [...timeline, { ...timeline.at(-1)!, timeMs: shown.toMs }];
+  const startsPerLead = Math.ceil(coldStartMs / intervalMs);
+  const ready = (_: unknown, index: number): number =>
+    Math.min(...steps.slice(Math.max(0, index - startsPerLead), index + 1).map(({ floor }) => floor));
+  // A tick's forecast is for the stretch ahead of it, so it is drawn at the middle of that stretch.
+  const aheadOf = ({ timeMs }: { timeMs: number }): number =>
+    Math.min(shown.toMs, timeMs + (coldStartMs + intervalMs) / 2);
+
+  const demand = chart("Demand and its forecast", (width) => ({
+    height: 230,
+    x: timeScale(shown, timezone, width),
+    y: { label: "Requests a second", zero: true, nice: true, ticks: 4 },
+    marks: [
+      ...backdrop,
+      ...[yesterday?.forecasts ?? [], timeline].flatMap((points) => [
+        Plot.areaY(points, { x: aheadOf, y1: "expectedRps", y2: "upperRps", fill: colour("forecast", 0.22) }),
+        Plot.lineY(points, { x: aheadOf, y: "expectedRps", stroke: colour("forecast") }),
+      ]),
+      Plot.lineY(pointsIn(history, { fromMs: shown.fromMs, toMs: nowMs }), {
+        x: "timeMs",
+        y: "rps",
+        stroke: colour("demand"),
+        strokeWidth: 1.2,
+      }),
+      Plot.text([nowMs], {
+        x: (timeMs) => timeMs,
+        text: () => "now",
+        frameAnchor: "top",
+        dx: 16,
+        fill: colour("muted"),
+      }),
+      hover(width),
+    ],
+  }));
+  const floor = chart("The floor", (width) => ({
+    height: 180,
+    x: timeScale(shown, timezone, width),
+    y: {
+      label: "Replicas",
+      zero: true,
+      nice: true,
+      ticks: 4,
+      tickFormat: (value) => (Number.isInteger(value) ? String(value) : ""),
+    },
+    marks: [
+      ...backdrop,
+      Plot.areaY(steps, { x: "timeMs", y: ready, curve: "step-after", fill: colour("floor", 0.3) }),
+      Plot.areaY(steps, { x: "timeMs", y1: ready, y2: "floor", curve: "step-after", fill: colour("warming") }),
+      Plot.lineY(steps, { x: "timeMs", y: "floor", curve: "step-after", stroke: colour("floor"), strokeWidth: 1 }),
+      Plot.lineY(pointsIn(history, { fromMs: shown.fromMs, toMs: nowMs }), {
+        x: "timeMs",
+        y: ({ rps }) => rps / capacityRps,
+        stroke: colour("demand"),
+        strokeWidth: 1,
+      }),
+      Plot.lineY(timeline, {
+        x: aheadOf,
+        y: ({ expectedRps }) => expectedRps / capacityRps,
+        stroke: colour("forecast"),
+        strokeWidth: 1,
+      }),
+      hover(width),
+    ],
+  }));
+  const keys = {
+    ...(history && {
+      Demand: colour("demand"),
+      Expected: colour("forecast"),
+      "Up to the upper forecast": colour("forecast", 0.3),
+    }),
+    "Floor, ready": colour("floor", 0.5),
+    "Floor, warming up": colour("warming"),
+    ...(windows.length > 0 && { Scheduled: colour("schedule", 0.3) }),
+  };
+  return [legend(keys), ...(history ? demand : []), ...floor];
+}
+
+export function weeklyHeatMap({ history, target, timeline }: DayReport): HTMLElement[] {
+  if (!history) return [];
+  const lastMs = timeline[0]!.timeMs;
+  const hours = range(lastMs - (lastMs % HOUR_MS) - HEAT_MAP_WEEKS * 7 * DAY_MS, lastMs - HOUR_MS + 1, HOUR_MS).flatMap(
+    (fromMs) => {
+      const rps = peakIn(history, { fromMs, toMs: fromMs + HOUR_MS });
+      return rps === undefined ? [] : [{ rps, local: localTime(fromMs, target.timezone) }];
+    },
+  );
+  const cells = rollups(
+    hours,
+    (group) => mean(group, ({ rps }) => rps)!,
+    ({ local }) => (local.weekday - 1) * 24 + local.hour,
+  ).map(([slot, rps]) => ({
+    day: WEEKDAY_NAMES[Math.floor(slot / 24)],
+    hour: slot % 24,
+    rps,
+  }));
+  const top = max(cells, ({ rps }) => rps) || 1;
+  const shade = (share: number): number => 0.05 + 0.95 * share;
+  const drawing = chart("The weekly pattern", (width) => ({
+    height: 200,
+    padding: 0.06,
+    marginBottom: 36,
+    x: {
+      domain: range(24),
+      ticks: range(0, 24, width > 500 ? 2 : 4),
+      label: `Hour of the day (${target.timezone})`,
+      tickSize: 0,
+    },
+    y: { domain: WEEKDAY_NAMES, label: null, tickSize: 0 },
+    opacity: { type: "identity" },
+    marks: [
+      Plot.cell(cells, {
+        x: "hour",
+        y: "day",
+        fill: colour("forecast"),
+        fillOpacity: ({ rps }) => shade(rps / top),
+        title: ({ day, hour, rps }) => `${day} ${hour}:00\n${rate(rps)}`,
+      }),
+    ],
+  }));
+  const keys = Object.fromEntries([0, 0.5, 1].map((share) => [rate(share * top), colour("forecast", shade(share))]));
+  return [element("h3", "The weekly pattern: each hour's usual peak"), legend(keys), ...drawing];
+}

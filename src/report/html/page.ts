@@ -1,0 +1,60 @@
+import { parseHTML } from "linkedom";
+import { STYLE } from "./style.ts";
+
+export const { document } = parseHTML("<!doctype html><html></html>");
+
+export type Child = Node | string | undefined | false;
+
+/** Text goes in as text nodes, never as markup. `tag` may carry classes, as in "p.note". */
+export function element(tag: string, ...children: (Child | Child[])[]): HTMLElement {
+  const [name = "", ...classes] = tag.split(".");
+  const node = document.createElement(name);
+  if (classes.length > 0) node.className = classes.join(" ");
+  node.append(...children.flat().filter((child) => child !== undefined && child !== false));
+  return node;
+}
+
+export function bullets(lines: string[]): HTMLElement {
+  return element(
+    "ul",
+    lines.map((line) => element("li", line)),
+  );
+}
+
+export function table(head: string[], rows: Child[][], isMarked: (row: Child[]) => boolean = () => false): HTMLElement {
+  const cells = (tag: string, row: Child[]): HTMLElement[] => row.map((cell) => element(tag, cell));
+  const body = rows.map((row) => element(isMarked(row) ? "tr.ours" : "tr", cells("td", row)));
+  return element(
+    "div.scroll",
+    element("table", element("thead", element("tr", cells("th", head))), element("tbody", body)),
+  );
+}
+
+export function targetSection(
+  [name, summary]: [string, string?],
+  isOpen: boolean,
+  ...children: (Child | Child[])[]
+): HTMLElement {
+  const section = element(
+    "details.target",
+    element("summary", element("h2", name), summary && element("span.note", ` ${summary}`)),
+    ...children,
+  );
+  section.toggleAttribute("open", isOpen);
+  return section;
+}
+
+/** One file that needs no network and runs no script. */
+export function page(...children: (Child | Child[])[]): string {
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>Forewarm</title>
+<style>${STYLE}</style>
+${element("main", ...children).outerHTML}
+</html>
+`;
+}

@@ -1,0 +1,18 @@
+import { isoTime } from "../time.ts";
+import type { DayReport } from "./daily.ts";
+
+/** Rates are in requests a second, and null where there is no forecast. */
+export function planJson(result: DayReport): object {
+  const { target: _target, history: _history, timeline, yesterday, ...summary } = result;
+  return {
+    ...summary,
+    yesterday: yesterday && { ...yesterday, forecasts: undefined, range: undefined },
+    timeline: timeline.map(({ timeMs, expectedRps = null, upperRps = null, floor, reason }) => ({
+      time: isoTime(timeMs),
+      expected: expectedRps,
+      upper: upperRps,
+      floor,
+      reason,
+    })),
+  };
+}

@@ -1,0 +1,22 @@
+import { groups } from "d3-array";
+import type { News } from "../../alerts/track.ts";
+import { clipped, notificationText, paragraph, type SlackMessage } from "./blocks.ts";
+
+const DETAILS_SHOWN = 3;
+
+/** One message however many targets: an outage of Prometheus is one piece of news, not two hundred. */
+export function alertMessage(news: readonly News[]): SlackMessage {
+  const byTitle = groups(news, ({ title }) => title);
+  const blocks = byTitle.map(([title, items]) => {
+    const details = items
+      .slice(0, DETAILS_SHOWN)
+      .map(({ target, message }) => clipped(message ? `${target}: ${message}` : target, 600));
+    const others = items.slice(DETAILS_SHOWN).map(({ target }) => target);
+    const rest = others.length > 0 ? [`And ${others.length} more: ${others.join(", ")}`] : [];
+    return paragraph(`${items[0]!.isCleared ? "✅" : "⚠️"} ${title}`, [...details, ...rest]);
+  });
+  const summary = byTitle.map(
+    ([title, items]) => `${title} (${items.length === 1 ? items[0]!.target : `${items.length} targets`})`,
+  );
+  return { text: notificationText(`Forewarm: ${summary.join("; ")}`), blocks };
+}

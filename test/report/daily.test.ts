@@ -1,0 +1,32 @@
+import { expect, it } from "vitest";
+import { plan } from "../../jobs/plan.ts";
+import { byImportance, comingDay, headline, pastDay } from "../../src/report/daily.ts";
+import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { morningReport } from "../support/reports.ts";
+
+const report = await morningReport({ name: "llama" });
+
+it("tells the coming day's peak, warm-up, cost and events in the target's zone", () => {
+  expect(comingDay(report)).toEqual([
+    expect.stringMatching(/^Demand peaks at about 2\d(\.\d)? req\/s around Thu (09|1[0-2]):/),
+    expect.stringMatching(/^Warming starts Thu 08:45, and [78] replicas are ready by Thu/),
+    expect.stringMatching(/^The floor keeps about 1\d\d GPU-hours \(\d+ USD\)/),
+    expect.stringContaining("6 replicas from Thu 19:00 to Thu 20:00"),
+  ]);
+  expect(pastDay(report).join(" ")).toMatch(/The peak was 2\d.*held (8|9|10)\d% of the time.*in a replay/);
+});
+
+it("scores the forecast that was made at the time, not a refit on the answer", async () => {
+  const { target, series } = demoScenario();
+  const { timeMs, expectedRps, upperRps } = report.yesterday!.forecasts[110]!;
+  const rates = series.rates.slice(0, (timeMs - series.startMs) / series.stepMs);
+  const [then] = await plan({ given: { series: { ...series, rates }, notices: [] } }, [target], timeMs);
+  expect(then!.basis).toMatchObject({ expected: expectedRps, upper: upperRps });
+});
+
+it("puts first a target whose cap will bite later in the day", async () => {
+  const capped = await morningReport({ name: "small", maxFloor: 3 });
+  expect(headline([report])).toBe("The coming day is covered for llama");
+  expect(headline([report, capped])).toBe("1 of 2 targets needs action");
+  expect(byImportance([report, capped])[0]).toBe(capped);
+});

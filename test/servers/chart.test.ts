@@ -1,0 +1,159 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { parse, parseAllDocuments } from "yaml";
+import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
+import { apply } from "../stack/control-plane.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { ROOT, scratchFile } from "../support/cli.ts";
+import { requestCounters } from "../support/traffic.ts";
+import { CHART, helm, restrictedNamespace } from "./helm.ts";
+import { createWorkload, hpaManifest, plane, scaledObjectManifest } from "./workload.ts";
+
+const image = { repository: "registry.example.com/forewarm" };
+const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }];
+const example = (name: string) => readFileSync(join(ROOT, "deploy/examples", name), "utf8");
+
+describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
+  it("does the whole job with its own account, patches nothing else, and leaves no floor raised", async () => {
+    const traffic = generateTraffic({
+      startMs: alignDown(Date.now(), HOUR_MS) - 2 * DAY_MS,
+      days: 2.1,
+      shape: () => 14,
+      noise: 0.01,
+    });
+    const prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
+    onTestFinished(() => prometheus.stop());
+    const [busy, dropped] = [await createWorkload(), await createWorkload({ scaler: scaledObjectManifest() })];
+    const own = await restrictedNamespace(`${busy.namespace}-forewarm`);
+    const kept = { name: "busy", hpa: `${busy.namespace}/llama`, model: "llama", capacity: 4 };
+    const valuesFor = (...targets: object[]) => ({
+      image,
+      secretName: "slack",
+      config: { prometheus: { url: prometheus.url }, interval: "15m", timezone: "Asia/Tokyo", targets },
+    });
+    const tick = async () => own.runPod((await own.get("cronjob", "forewarm")).spec.jobTemplate.spec.template.spec);
+    const isSuspended = async () => (await own.get("cronjob", "forewarm")).spec.suspend;
+
+    expect(
+      await own.helm(
+        ["install", "forewarm", CHART],
+        valuesFor(kept, { scaledObject: `${dropped.namespace}/llama`, schedules }),
+      ),
+    ).toMatchObject({ exitCode: 0 });
+    expect((await own.get("cronjobs")).items).toMatchObject([
+      { spec: { schedule: "*/15 * * * *", concurrencyPolicy: "Forbid" } },
+      { spec: { schedule: "0 7 * * *", timeZone: "Asia/Tokyo" } },
+    ]);
+    const { stdout, exitCode } = await tick();
+    expect([exitCode, await busy.floor(), (await dropped.object()).spec.minReplicaCount]).toEqual([0, 4, 6]);
+    expect(stdout).not.toMatch(/Cannot|DEGRADED/);
+    expect((await own.get("configmap", `forewarm.hpa.${busy.namespace}.llama`)).data.version).toBe("1");
+    const report = await own.runPod((await own.get("cronjob", "forewarm-report")).spec.jobTemplate.spec.template.spec);
+    expect(report.stdout).toContain("Yesterday");
+
+    for (const place of [busy, own]) {
+      const granted = await place.kubectl(
+        "auth",
+        "can-i",
+        "--list",
+        "--no-headers",
+        "--as",
+        `system:serviceaccount:${busy.namespace}-forewarm:forewarm`,
+      );
+      const writes = granted
+        .split("\n")
+        .filter((line) => /patch|update|delete|\*\]$/.test(line.replace(/.*\[(?=[^[]*$)/, "")));
+      expect(writes).not.toEqual([]);
+      expect(
+        writes.filter(
+          (line) => !/^(horizontalpodautoscalers\S* +\[\] +\[llama\]|configmaps +\[\] +\[forewarm\.)/.test(line),
+        ),
+      ).toEqual([]);
+    }
+
+    const mistyped = await own.helm(["upgrade", "forewarm", CHART], valuesFor({ ...kept, coldStart: "12 minuets" }));
+    expect(mistyped).toMatchObject({ exitCode: 1, hookLog: expect.stringContaining("targets[0].coldStart") });
+    expect(await own.helm(["upgrade", "forewarm", CHART], valuesFor(kept))).toMatchObject({
+      exitCode: 0,
+      hookLog: expect.stringContaining("floor 6 -> 0"),
+    });
+    expect([(await dropped.object()).spec.minReplicaCount, await busy.floor(), await isSuspended()]).toEqual([
+      undefined,
+      4,
+      false,
+    ]);
+
+    const declined = await own.helm(["uninstall", "forewarm"]);
+    expect(declined).toMatchObject({ exitCode: 1, hookLog: expect.stringContaining("The load needs 4 replicas") });
+    expect([await busy.floor(), await isSuspended()]).toEqual([4, false]);
+    await own.kubectl("patch", "configmap", "forewarm", "-p", '{"data":{"forceRelease":"true"}}');
+    expect(await own.helm(["uninstall", "forewarm"])).toMatchObject({ exitCode: 0 });
+    expect([await busy.floor(), (await own.get("cronjobs")).items]).toEqual([1, []]);
+  });
+
+  it("runs workers under restricted Pod Security, and stops them before it restores", async () => {
+    const llama = await createWorkload({ target: { schedules } });
+    const own = await restrictedNamespace(`${llama.namespace}-forewarm`);
+    await expect(own.admit({ containers: [{ name: "plain", image: "plain" }] })).rejects.toThrow("PodSecurity");
+    const values = {
+      image,
+      mode: "worker",
+      secretName: "redis",
+      config: { targets: [{ hpa: `${llama.namespace}/llama`, schedules }] },
+    };
+    expect(await own.helm(["install", "forewarm", CHART], values)).toMatchObject({ exitCode: 0 });
+    await expect.poll(async () => (await own.get("pods")).items).toHaveLength(2);
+    await llama.cli("run");
+    expect(await own.helm(["uninstall", "forewarm"])).toMatchObject({
+      exitCode: 0,
+      hookLog: expect.stringContaining("floor 6 -> 1"),
+    });
+  });
+
+  it("lets Helm 4 upgrade the user's own HPA during a raise", async () => {
+    const llama = await createWorkload({ target: { schedules } });
+    const folder = dirname(scratchFile("Chart.yaml", "{ apiVersion: v2, name: llama, version: 1.0.0 }"));
+    mkdirSync(join(folder, "templates"));
+    const deploy = (maxReplicas: number) => {
+      writeFileSync(join(folder, "templates/hpa.yaml"), JSON.stringify(hpaManifest({ maxReplicas })));
+      return helm(["upgrade", "--install", "llama", folder, "--namespace", llama.namespace]);
+    };
+    await llama.kubectl("delete", "hpa", "llama");
+    await deploy(20);
+    expect((await llama.tick(Date.now())).applied).toBe(6);
+    expect(await deploy(30)).toMatchObject({ exitCode: 0 });
+    expect((await llama.object()).spec.maxReplicas).toBe(30);
+  });
+
+  it("checks its config with the program's own schema", async () => {
+    await execa(process.execPath, [join(ROOT, "scripts/schemas.mjs"), "--check"]);
+    const render = (target: object) =>
+      helm(["template", CHART], { image, config: { targets: [{ hpa: "a/b", ...target }] } });
+    expect(await render({ model: ["old", "new"], holidays: "2027-12-25", observe: true })).toMatchObject({
+      exitCode: 0,
+    });
+    expect(await render({ capcity: 4 })).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("capcity") });
+  });
+
+  it("comes with examples and monitoring that the API server and Helm accept", async () => {
+    const monitoring = { podMonitor: true, rules: true, dashboard: true };
+    const { stdout } = await helm(["template", CHART], {
+      ...parse(example("values.yaml")),
+      mode: "worker",
+      monitoring,
+    });
+    expect(parseAllDocuments(stdout).map((document) => document.get("kind"))).toEqual(
+      expect.arrayContaining(["PodMonitor", "PrometheusRule"]),
+    );
+    await apply(plane, [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "inference" } }]);
+    for (const name of ["vllm.yaml", "hpa.yaml", "keda.yaml", "floor-as-metric.yaml"]) {
+      const manifests = parseAllDocuments(example(name)).map((document) => document.toJS());
+      expect(await apply(plane, manifests, "--dry-run=server", "--force-conflicts")).toContain(
+        "llama serverside-applied",
+      );
+    }
+  });
+});

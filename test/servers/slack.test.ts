@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { alert } from "../../jobs/alert.ts";
+import { report } from "../../jobs/report.ts";
+import { pastDay } from "../../src/report/daily.ts";
+import { connectSlack } from "../../src/slack/client.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { scratchFile } from "../support/cli.ts";
+import { SECRET, startSlack } from "../support/slack.ts";
+import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
+import { createWorkload, hpaManifest, plane } from "./workload.ts";
+
+const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }] };
+const refuse = (response) => response.writeHead(403).end("action_prohibited");
+
+async function withSlack(setup = {}) {
+  const [llama, slack] = [await createWorkload({ target: always, ...setup }), await startSlack()];
+  llama.environment.SLACK_WEBHOOK_URL = slack.webhookUrl;
+  return { llama, ...slack };
+}
+
+describe.skipIf(!plane)("the daily report", () => {
+  it("is posted once by doubled jobs, after one that Slack refused", async () => {
+    const { llama, messages, faults } = await withSlack();
+    faults.push(refuse);
+    const refused = await llama.cli("report");
+    expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("action_prohibited") });
+    expect(refused.stderr + refused.stdout).not.toContain(SECRET);
+    expect(await Promise.all([llama.cli("report"), llama.cli("report")])).toMatchObject([
+      { exitCode: 0 },
+      { exitCode: 0 },
+    ]);
+    expect(messages).toEqual([expect.stringContaining("The coming day is covered for llama")]);
+    await llama.cli("report", "--force");
+    expect(messages).toHaveLength(2);
+  });
+
+  it("is not posted by --dry-run or --html", async () => {
+    const { llama, messages } = await withSlack();
+    const file = scratchFile("report.html", "");
+    expect(JSON.parse((await llama.cli("report", "--dry-run")).stdout).blocks[0].type).toBe("header");
+    await llama.cli("report", "--html", file);
+    expect(readFileSync(file, "utf8")).toContain("288 GPU-hours");
+    expect(messages).toEqual([]);
+  });
+
+  it("scores yesterday from what Prometheus recorded", async () => {
+    const startMs = Date.parse("2026-06-01T00:00:00Z");
+    const fleet = createVllmFleet({
+      model: "llama",
+      startMs,
+      tokensPerReplica: 2000,
+      hpa: QUEUE_HPA,
+      demand: (hour) => (hour >= 9 && hour < 11 ? 14 : 2),
+    });
+    const { series } = fleet.run(3 * DAY_MS + 7 * HOUR_MS);
+    const llama = await createWorkload({ target: { model: "llama", capacity: 4, gpuHourPrice: 2 } });
+    const labels = { namespace: llama.namespace, horizontalpodautoscaler: "llama" };
+    const floors = {
+      name: "kube_horizontalpodautoscaler_spec_min_replicas",
+      labels,
+      samples: series[0]!.samples.map(([timeMs]) => [timeMs, 3]),
+    };
+    const prometheus = await startPrometheus([...series, floors]);
+    onTestFinished(() => prometheus.stop());
+    const { services, targets } = llama.connect({}, prometheus.url);
+    expect(pastDay((await report(services, targets, fleet.now()))[0]).slice(2)).toEqual([
+      expect.stringMatching(/under capacity for [1-3]\d minutes/),
+      expect.stringMatching(/waited [\d.]+ s to the first token and [\d.]+ s in the queue/),
+      "The floor kept 144 GPU-hours (288 USD).",
+    ]);
+  });
+});
+
+describe.skipIf(!plane)("an alert", () => {
+  it("does not fail the patch when Slack refuses it, and is sent once by a later run", async () => {
+    const { llama, messages, faults } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    faults.push(refuse);
+    expect(await llama.cli("run")).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringContaining("Alerts were not sent"),
+    });
+    expect(await llama.floor()).toBe(4);
+    await Promise.all([llama.cli("run"), llama.cli("run")]);
+    expect(messages).toEqual([expect.stringContaining("maximum allows only 4; raise it")]);
+  });
+
+  it("clears once", async () => {
+    const { llama, messages, webhookUrl } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    const { services, targets } = llama.connect();
+    for (const minutes of [0, 5, 20, 25]) {
+      const nowMs = Date.now() + minutes * MINUTE_MS;
+      await alert({ ...services, slack: connectSlack({ webhookUrl }) }, targets, [await llama.tick(nowMs)], nowMs);
+      await llama.edit({ maxReplicas: 10 });
+    }
+    expect(messages).toEqual([
+      expect.stringContaining("exceeds the cap"),
+      expect.stringContaining("within the cap again"),
+    ]);
+  });
+});
