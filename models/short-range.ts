@@ -1,4 +1,5 @@
 import { SeasonalArima } from "./arima.ts";
+import { bandsOf, type Margin } from "./bands.ts";
 import { Blend } from "./blend.ts";
 import type { Band, Calendar, Prediction, Season } from "./contract.ts";
 import { WEEK_DAYS } from "./day-kinds.ts";
@@ -18,8 +19,6 @@ const ARIMA_SHARE = 0.3;
 const ARIMA_SPREADS = 1;
 const ERROR_HALF_LIFE_DAYS = 7;
 const RECENT_HOURS = 3;
-/** A step before the horizon needs up to this many spreads less margin. */
-const NEAR_SPREADS = 3;
 const FULL_HEADROOM_SPREADS = 16;
 const LEAN_SIGNALS = 5;
 /** How far back `earlierNeeds` looks. */
@@ -31,7 +30,7 @@ interface Issued {
   /** The blend for the next step and for the horizon. */
   next: number;
   last: number;
-  leaning: number;
+  margin: Margin;
   need: Band;
   situation: number;
   inputs: number[];
@@ -53,9 +52,8 @@ export class ShortRange {
   private readonly recentSteps: number;
   private readonly needSteps: number;
   private readonly issued: (Issued | undefined)[];
-  /** The newest step that had a value, and how far its forecast leaned at the horizon. */
+  /** The newest step that had a value. */
   private step = NaN;
-  private leaning = 0;
 
   constructor(precedents: Precedents, calendar: Calendar) {
     this.precedents = precedents;
@@ -90,17 +88,15 @@ export class ShortRange {
 
   /** From the newest step that had a value. */
   predict(): Omit<Prediction, "ceiling"> & { models: string[] } {
-    const { need, situation } = this.issuedAt(this.step)!;
+    const { margin, situation } = this.issuedAt(this.step)!;
     const arima = this.arima.predict();
-    const limit = ARIMA_SPREADS * need.spread;
+    const limit = ARIMA_SPREADS * margin.spread;
     const path = this.blend.path.map(
       (value, ahead) => value + ARIMA_SHARE * clamp((arima?.[ahead] ?? value) - value, -limit, limit),
     );
-    const peak = { centre: this.leanedPeak(path), spread: need.spread };
     return {
       expected: peakOf(path),
-      peak,
-      need: this.needOf(path, peak),
+      ...bandsOf(path, margin),
       shares: this.errors.like(situation),
       models: [...this.seasons.map((season) => season.name), arima ? "arima" : "seasons-only"],
     };
@@ -123,9 +119,10 @@ export class ShortRange {
     // The spread follows the blend's own errors: were the leaning in them, the two would feed each other.
     this.spread.learn(step, Math.abs(value - (this.issuedAt(step - 1)?.next ?? NaN)), Math.abs(error));
     if (!due) return;
-    const spreads = (error - due.leaning) / due.need.spread;
+    const { spread, leaning } = due.margin;
+    const spreads = (error - leaning) / spread;
     // An error counts by the demand that one spread stood for, which is next to none where nothing was expected.
-    this.errors.add(spreads, due.situation, due.need.spread * (due.last + 2 * due.need.spread));
+    this.errors.add(spreads, due.situation, spread * (due.last + 2 * spread));
     this.lean.learn(due.inputs, spreads);
   }
 
@@ -147,33 +144,10 @@ export class ShortRange {
       recentHigh - spread,
     ];
     const { spreads, inputs } = this.lean.towards(signals, path[horizon]!, spread);
-    this.leaning = spread * spreads;
-    const peak = { centre: this.leanedPeak(path), spread };
+    const margin = { spread, leaning: spread * spreads, nearAdvantage: this.spread.nearAdvantage() };
+    const { peak, need } = bandsOf(path, margin);
     const situation = this.headroom(peak, recentHigh);
-    return {
-      step,
-      next: path[1]!,
-      last: path[horizon]!,
-      leaning: this.leaning,
-      need: this.needOf(path, peak),
-      situation,
-      inputs,
-    };
-  }
-
-  private leaned(path: Float64Array, ahead: number): number {
-    return path[ahead]! + (this.leaning * ahead) / this.precedents.horizon;
-  }
-
-  private leanedPeak(path: Float64Array): number {
-    let peak = 0;
-    for (let ahead = 1; ahead < path.length; ahead++) peak = Math.max(peak, this.leaned(path, ahead));
-    return peak;
-  }
-
-  private needOf(path: Float64Array, { centre, spread }: Band): Band {
-    const nearer = centre - NEAR_SPREADS * this.spread.nearAdvantage() * spread;
-    return { centre: Math.max(this.leaned(path, this.precedents.horizon), nearer), spread };
+    return { step, next: path[1]!, last: path[horizon]!, margin, need, situation, inputs };
   }
 
   /**

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DAY_MS } from "../../src/time.ts";
+import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { altered, floors, forecasterOf, office, outcome, ticks, time, traffic, wave } from "./scenario.ts";
 
 const days = traffic(30, wave);
@@ -132,6 +132,12 @@ describe("lowering", () => {
   test("keeps replicas through a dip that is shorter than a reload", () => {
     const history = traffic(15, (local) => (local.hour === 12 && local.minute < 10 ? 5 : 20));
     expect(Math.min(...floors(forecasterOf(history), time(14, 11, 30), time(14, 12, 30)))).toBeGreaterThanOrEqual(19);
+  });
+
+  test("keeps the replicas for a short peak all through a long lead", () => {
+    const history = traffic(15, (local) => (local.hour === 12 && local.minute < 10 ? 30 : 10));
+    const forecaster = forecasterOf(history, { leadMs: 2 * HOUR_MS });
+    expect(Math.min(...floors(forecaster, time(14, 10), time(14, 12, 10)))).toBeGreaterThanOrEqual(30);
   });
 
   test("holds a replica in doubt, which spares changes on steady traffic", () => {
