@@ -20,6 +20,8 @@ export async function releaseCommand(options: CommonOptions & { ticker: string; 
   );
   const exitCode = results.length > 0 ? printResults(results, {}) : EXIT.done;
   if (exitCode !== EXIT.done)
-    print("A floor is still raised, so Forewarm goes on running. To cut it anyway, set the chart's release.force.");
+    print(
+      `A floor is still raised, so Forewarm goes on running. To cut it anyway, upgrade with release.force=true or, before you uninstall again: kubectl patch configmap ${options.ticker} -p '{"data":{"forceRelease":"true"}}'`,
+    );
   return exitCode;
 }

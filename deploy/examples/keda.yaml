@@ -1,10 +1,11 @@
-# minReplicaCount is left out, so that a deploy does not reset Forewarm's floor. Unset means zero, from which these
-# triggers cannot wake the workload: keep minReplicas: 1 in Forewarm's config, and set it here before you uninstall.
+# minReplicaCount is set, since unset means zero, from which these triggers could not wake the workload.
+# So a deploy resets a raised floor until the next tick; `forewarm doctor` prints the rule that stops GitOps doing so.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: { name: llama, namespace: inference }
 spec:
   scaleTargetRef: { name: llama }
+  minReplicaCount: 1
   maxReplicaCount: 16
   advanced:
     horizontalPodAutoscalerConfig:

@@ -57,8 +57,15 @@ const HPA_TARGETS = [0.5, 0.6, 0.7, 0.8, 0.9];
 /** A retune must cut waste by this share to be worth the trouble. */
 const WORTH_RETUNING = 0.03;
 
-export function courseOf(arena: Arena, load: Float64Array, floors: number[], hpaTarget: number): Course {
-  const { target, hpa, maximum } = arena;
+export function courseOf(
+  arena: Arena,
+  load: Float64Array,
+  { policy, floors }: Pick<Outcome, "policy" | "floors">,
+  hpaTarget: number,
+): Course {
+  const { target, hpa } = arena;
+  // A fixed fleet has no HPA.
+  const maximum = policy === "fixed-fleet" ? floors[0]! : arena.maximum;
   return replay(load, floors, target.intervalMs, {
     hpa: { ...hpa, target: hpaTarget },
     coldStartMs: target.coldStartMs,
@@ -83,15 +90,16 @@ export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): 
   const load = loadByMinute(series, target.capacityRps, range);
   const floorsOf = (policy: Policy): number[] =>
     ticksMs.map((tickMs) => Math.min(maximum, Math.max(resting, policy(tickMs))));
-  const trial = (floors: number[], hpaTarget: number): Trial => ({
-    ...scoreCourse(load, courseOf(arena, load, floors, hpaTarget), target.coverage),
+  const trial = (policy: PolicyName, floors: number[], hpaTarget: number): Trial => ({
+    ...scoreCourse(load, courseOf(arena, load, { policy, floors }, hpaTarget), target.coverage),
     hpaTarget,
   });
   const outcome = (policy: PolicyName, floors: number[]): Outcome => {
-    const present = trial(floors, hpa.target);
-    const others = hpa.kind === "queue" ? [] : HPA_TARGETS.filter((other) => other !== hpa.target);
+    const present = trial(policy, floors, hpa.target);
+    const others =
+      hpa.kind === "queue" || policy === "fixed-fleet" ? [] : HPA_TARGETS.filter((other) => other !== hpa.target);
     const best = least(
-      others.map((other) => trial(floors, other)),
+      others.map((other) => trial(policy, floors, other)),
       ({ waste }) => waste,
     );
     const tuned = best && best.waste < (1 - WORTH_RETUNING) * present.waste ? best : present;
@@ -109,6 +117,9 @@ export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): 
   return {
     load,
     outcomes: [...rivals, ours, outcome("foresight", floorsOf(foresight(series, target)))],
-    trades: [...floorsByCoverage].map(([coverage, floors]) => ({ ...trial(floors, ours.tuned.hpaTarget), coverage })),
+    trades: [...floorsByCoverage].map(([coverage, floors]) => ({
+      ...trial("forewarm", floors, ours.tuned.hpaTarget),
+      coverage,
+    })),
   };
 }

@@ -22,7 +22,8 @@ function against(trial: Trial, today: Trial): string {
   return `${cost} GPU-hours, with ${percent(trial.unserved)} of demand unserved instead of ${percent(today.unserved)}`;
 }
 
-function hpaAdvice({ hpa }: Arena, { tuned }: Outcome): string {
+function hpaAdvice({ hpa }: Arena, { policy, tuned }: Outcome): string {
+  if (policy === "fixed-fleet") return "do without the HPA";
   if (hpa.kind === "queue") return "leave the HPA as it is";
   if (tuned.hpaTarget === hpa.target) return `leave the HPA's target at ${wholePercent(hpa.target)}`;
   const verb = tuned.hpaTarget > hpa.target ? "raise" : "lower";

@@ -9,8 +9,12 @@ const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100
 const holidays = oneOrMore(field(values.dates)).transform((ranges) => ranges.flat());
 const yesOrNo = z.union([z.boolean(), z.stringbool()], expecting("true or false"));
 
-function keyed<Value extends z.ZodType>(keys: RegExp, expected: string, value: Value): z.ZodRecord<z.ZodString, Value> {
-  return z.record(z.string().regex(keys), value, {
+function keyed<Value extends z.ZodType>(
+  keys: z.ZodString,
+  expected: string,
+  value: Value,
+): z.ZodRecord<z.ZodString, Value> {
+  return z.record(keys, value, {
     error: (issue) => (issue.code === "invalid_key" ? `expected ${expected}` : "expected name: value pairs"),
   });
 }
@@ -25,7 +29,10 @@ const url = z
 const prometheus = group({
   url,
   headers: keyed(
-    /^(?![Aa][Uu][Tt][Hh][Oo][Rr][Ii][Zz][Aa][Tt][Ii][Oo][Nn]$)[\w-]+$/,
+    z
+      .string()
+      .regex(/^[\w-]+$/)
+      .refine((name) => name.toLowerCase() !== "authorization"),
     "a header name other than Authorization; secrets go in bearerTokenFile or basicAuth",
     z.union([z.string().regex(/^[ -~]*$/, "expected plain text on one line"), z.number()]).transform(String),
   ).optional(),
@@ -54,7 +61,11 @@ const target = group({
   model: oneOrMore(text("vLLM's model_name label"))
     .refine((models) => models.length > 0, "needs at least one name")
     .optional(),
-  labels: keyed(/^[a-zA-Z_]\w*$/, "a Prometheus label name", oneOrMore(text("a label value"))).optional(),
+  labels: keyed(
+    z.string().regex(/^[a-zA-Z_]\w*$/),
+    "a Prometheus label name",
+    oneOrMore(text("a label value")),
+  ).optional(),
   metricPrefix: text("the start of a metric name, such as vllm: or ray_vllm_", /^([a-zA-Z_:][\w:]*)?$/).optional(),
   arrivals: text(
     'a counter with its labels, such as router_requests_total{model="llama"}',

@@ -1,3 +1,4 @@
+import { Agent } from "node:https";
 import {
   ApiException,
   AuthorizationV1Api,
@@ -19,6 +20,7 @@ export interface Kubernetes {
   objects: CustomObjectsApi;
   /** The pod's namespace, or that of the kubeconfig's context. */
   ownNamespace: string;
+  timeoutMs: number;
 }
 
 export const FIELD_MANAGER = "forewarm";
@@ -40,23 +42,42 @@ export function connectKubernetes(): Kubernetes {
   if (!server || (config.getCurrentContext() === "loaded-context" && server === "http://localhost:8080")) {
     throw new TargetError("no-cluster", `No Kubernetes cluster is configured. ${advice}`);
   }
+  reuseConnections(config);
   const ownNamespace = config.getContextObject(config.getCurrentContext())?.namespace ?? "default";
   return {
     ownNamespace,
+    timeoutMs: TIMEOUT_MS,
     authorization: config.makeApiClient(AuthorizationV1Api),
     core: config.makeApiClient(CoreV1Api),
     objects: config.makeApiClient(CustomObjectsApi),
   };
 }
 
+/** The client makes a new agent, and so a TLS handshake, for each request. One is kept for as long as its credentials hold. */
+function reuseConnections(config: KubeConfig): void {
+  const authenticate = config.applySecurityAuthentication.bind(config);
+  let kept: { credentials: string; agent: Agent } | undefined;
+  config.applySecurityAuthentication = async (request) => {
+    await authenticate(request);
+    const made = request.getAgent();
+    // A proxy's agent is of another class, and is left as it is.
+    if (made?.constructor !== Agent) return;
+    const { options } = made as Agent;
+    const credentials = [options.ca, options.cert, options.key].join();
+    if (kept?.credentials !== credentials)
+      kept = { credentials, agent: new Agent({ ...options, keepAlive: true, timeout: TIMEOUT_MS }) };
+    request.setAgent(kept.agent);
+  };
+}
+
 /** The client sets no timeout of its own. */
-function requestOptions(patchStrategy: PatchStrategy | undefined): ConfigurationOptions {
+function requestOptions(timeoutMs: number, patchStrategy: PatchStrategy | undefined): ConfigurationOptions {
   return {
     middlewareMergeStrategy: "append",
     middleware: [
       {
         pre(request) {
-          request.setSignal(AbortSignal.timeout(TIMEOUT_MS));
+          request.setSignal(AbortSignal.timeout(timeoutMs));
           if (patchStrategy) request.setHeaderParam("Content-Type", patchStrategy);
           return new Observable(Promise.resolve(request));
         },
@@ -78,7 +99,7 @@ function explain(error: unknown, action: string): TargetError {
   const failure = `Cannot ${action}`;
   if (!(error instanceof ApiException)) {
     const isTimeout = error instanceof Error && error.name === "AbortError";
-    const cause = isTimeout ? `no answer in ${TIMEOUT_MS / SECOND_MS} s` : messageOf(error);
+    const cause = isTimeout ? "no answer in time" : messageOf(error);
     return new TargetError("cluster-unavailable", `${failure}: ${cause}. Check that the API server can be reached.`);
   }
   const said = `${failure}: ${serverMessage(error)}.`;
@@ -104,12 +125,13 @@ function explain(error: unknown, action: string): TargetError {
 
 /** One request, with a timeout and a plain error. Retrying a write is safe, since each carries a precondition. */
 export function call<Result>(
+  api: Kubernetes,
   action: string,
   send: (options: ConfigurationOptions) => Promise<Result>,
   patchStrategy?: PatchStrategy,
 ): Promise<Result> {
   const attempt = (): Promise<Result> =>
-    send(requestOptions(patchStrategy)).catch((error: unknown) => {
+    send(requestOptions(api.timeoutMs, patchStrategy)).catch((error: unknown) => {
       throw explain(error, action);
     });
   return pRetry(attempt, {

@@ -47,7 +47,7 @@ async function announce(
     firstTimestamp: new Date(event.timeMs),
     lastTimestamp: new Date(event.timeMs),
   };
-  await call("record an Event", (options) =>
+  await call(api, "record an Event", (options) =>
     api.core.createNamespacedEvent({ namespace: reference.namespace, body }, options),
   );
 }

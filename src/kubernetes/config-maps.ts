@@ -10,7 +10,7 @@ export function configMapShelves(api: Kubernetes, chosenNamespace: string | unde
   const namespace = chosenNamespace ?? api.ownNamespace;
   return async (name): Promise<Shelf> => {
     const place = `the ConfigMap ${namespace}/${name}`;
-    const found = await call(`read ${place}`, (options) =>
+    const found = await call(api, `read ${place}`, (options) =>
       api.core.readNamespacedConfigMap({ namespace, name }, options),
     ).catch((error: unknown) => {
       if (!hasCode(error, "not-found")) throw error;
@@ -31,6 +31,7 @@ export function configMapShelves(api: Kubernetes, chosenNamespace: string | unde
         // Unlike a plain create, an apply carries the name, so RBAC can limit it to Forewarm's own ConfigMaps.
         const request = { namespace, name, body, fieldManager: FIELD_MANAGER, force: true };
         await call(
+          api,
           `write ${place}`,
           (options) => api.core.patchNamespacedConfigMap(request, options),
           PatchStrategy.ServerSideApply,

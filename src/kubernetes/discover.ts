@@ -17,7 +17,7 @@ interface Listed {
 async function listScalers(api: Kubernetes, namespace?: string): Promise<Listed[]> {
   const listKind = async (kind: ObjectReference["kind"]): Promise<Listed[]> => {
     const { resource } = KINDS[kind];
-    const { items } = await call<{ items: ScalerObject[] }>(`list ${resource.plural}`, (options) =>
+    const { items } = await call<{ items: ScalerObject[] }>(api, `list ${resource.plural}`, (options) =>
       namespace
         ? api.objects.listNamespacedCustomObject({ ...resource, namespace }, options)
         : api.objects.listClusterCustomObject(resource, options),
@@ -30,7 +30,7 @@ async function listScalers(api: Kubernetes, namespace?: string): Promise<Listed[
         object,
       }));
   };
-  const kedaGroup = call("look for KEDA", (options) =>
+  const kedaGroup = call(api, "look for KEDA", (options) =>
     api.objects.getAPIResources(KINDS.ScaledObject.resource, options),
   );
   const hasKeda = await kedaGroup.then(Boolean, (error: unknown) => !hasCode(error, "not-found"));

@@ -30,9 +30,10 @@ function removals({ managedFields = [] }: V1ObjectMeta): object[] {
 
 export function openHandle<Body>(api: Kubernetes, address: Address, description: string): Handle<Body> {
   const read = (): Promise<Body> =>
-    call(`read ${description}`, (options) => api.objects.getNamespacedCustomObject(address, options));
+    call(api, `read ${description}`, (options) => api.objects.getNamespacedCustomObject(address, options));
   const patch = (body: object): Promise<Body> =>
     call(
+      api,
       `patch ${description}`,
       (options) => api.objects.patchNamespacedCustomObject({ ...address, body, fieldManager: FIELD_MANAGER }, options),
       Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,

@@ -47,7 +47,7 @@ async function permissions(api: Kubernetes, object: ObjectReference, storeNamesp
   ];
   const findings: Finding[] = [];
   for (const [resourceAttributes, level, effect] of needs) {
-    const { status } = await call("check a permission", (options) =>
+    const { status } = await call(api, "check a permission", (options) =>
       api.authorization.createSelfSubjectAccessReview({ body: { spec: { resourceAttributes } } }, options),
     );
     const { verb, resource, namespace: place } = resourceAttributes;

@@ -33,7 +33,7 @@ export function openTicker(api: Kubernetes, name: string): Ticker {
 
   async function checkStopped(): Promise<void> {
     const labelSelector = `forewarm/ticker=${name}`;
-    const { items } = await call("list Forewarm's pods", (options) =>
+    const { items } = await call(api, "list Forewarm's pods", (options) =>
       api.core.listNamespacedPod({ namespace, labelSelector }, options),
     );
     const isRunning = items.some(({ status }) => status?.phase !== "Succeeded" && status?.phase !== "Failed");

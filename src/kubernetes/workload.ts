@@ -103,7 +103,7 @@ export async function readWorkload(api: Kubernetes, reference: WorkloadReference
   const templates = templatesOf(spec);
   const selector = spec.leaderWorkerTemplate ? `${LEADER_WORKER}/name=${name}` : labelSelector(spec.selector ?? {});
   if (selector === "") throw new Error(`The pods of a ${reference.kind} cannot be found, since it has no selector.`);
-  const { items } = await call(`list the pods of ${namespace}/${name}`, (options) =>
+  const { items } = await call(api, `list the pods of ${namespace}/${name}`, (options) =>
     api.core.listNamespacedPod({ namespace, labelSelector: selector }, options),
   );
   const alive = items.filter(({ metadata, status }) => !metadata?.deletionTimestamp && status?.phase !== "Failed");

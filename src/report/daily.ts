@@ -4,7 +4,7 @@ import { NOTICE_STATUS, type Notice } from "../floor/reasons.ts";
 import type { Plan, TargetResult } from "../floor/result.ts";
 import { calendarWindows } from "../floor/schedules.ts";
 import { firstCap, PLAN_HORIZON_MS } from "../floor/timeline.ts";
-import { HOUR_MS, MINUTE_MS } from "../time.ts";
+import { MINUTE_MS } from "../time.ts";
 import { counted, dayAndTime, figure, rate, span, wholePercent } from "../wording.ts";
 import { cost, gpuHours, money, spending } from "./cost.ts";
 import { floorReplicaHours } from "./plan-summary.ts";
@@ -17,8 +17,6 @@ export interface DayReport extends Plan {
 export type Reported = DayReport | TargetResult;
 
 const WINDOWS_SHOWN = 5;
-/** Rises that are closer together than this belong to one climb. */
-const LONGEST_PAUSE_MS = 2 * HOUR_MS;
 
 export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
@@ -63,12 +61,9 @@ export function totals(reports: readonly Reported[]): string {
 
 function warming({ timeline, target }: Plan): string {
   const top = greatest(timeline, ({ floor }) => floor)!;
-  const rises = timeline.filter(
-    ({ floor, timeMs }, index) => timeMs <= top.timeMs && floor > (timeline[index - 1]?.floor ?? Infinity),
-  );
-  const start = rises.findLast(
-    ({ timeMs }, index) => timeMs - (rises[index - 1]?.timeMs ?? -Infinity) > LONGEST_PAUSE_MS,
-  );
+  const before = timeline.slice(0, timeline.indexOf(top));
+  const lowest = Math.min(...before.map(({ floor }) => floor));
+  const start = before.length > 0 && timeline[before.findLastIndex(({ floor }) => floor === lowest) + 1];
   if (!start) return `The floor is at its highest now, at ${counted(top.floor, "replica")}.`;
   const at = (timeMs: number): string => dayAndTime(timeMs, target.timezone);
   return `Warming starts ${at(start.timeMs)}, and ${counted(top.floor, "replica")} ${top.floor === 1 ? "is" : "are"} ready by ${at(top.timeMs + target.coldStartMs)}.`;

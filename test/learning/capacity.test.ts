@@ -5,11 +5,7 @@ import { STEP_MS } from "../../src/learning/measurements.ts";
 const STEPS_A_DAY = 288;
 
 /** Two replicas whose load climbs to `peakRps` each through every day. */
-function learned(
-  days: number,
-  peakRps: number,
-  { known = undefined, setup = "a", limitRps = Infinity, extra = {}, goalMs = undefined } = {},
-) {
+function learned(days: number, peakRps: number, { known, setup = "a", limitRps = Infinity, extra = {}, goalMs } = {}) {
   const column = (value: (load: number, index: number) => number) =>
     Float64Array.from({ length: days * STEPS_A_DAY }, (_, index) =>
       value((peakRps * ((index % STEPS_A_DAY) + 1)) / STEPS_A_DAY, index),

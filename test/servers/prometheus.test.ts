@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { createReadStream, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { gatherInputs } from "../../jobs/inputs.ts";
 import { parseConfig } from "../../src/config/load.ts";
@@ -145,11 +145,12 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   it.each([
     ["hangs", () => {}, "no answer in 1 s"],
     ["is a login page", (response) => response.end("<html>"), "login page"],
+    ["never ends its reply", (response) => createReadStream("/dev/zero").pipe(response), "over 32 MB"],
     ["redirects", (response) => response.writeHead(302, { location: "/login" }).end(), "redirect"],
     ["is at another path", (response) => response.writeHead(404).end(), "base URL"],
   ])("gives up, with the cause, on a server that %s", async (_, answer, words) => {
     const url = await serve((_request, response) => answer(response));
-    await expect(read({ model: "new" }, { url, timeout: "1s" })).rejects.toThrow(words);
+    await expect(read({ model: "new" }, { url, timeout: words.includes("1 s") ? "1s" : "20s" })).rejects.toThrow(words);
   });
 
   it("sends headers and a rotated token over TLS with a custom CA", async () => {

@@ -54,7 +54,7 @@ describe.skipIf(!plane)("the daily report", () => {
       hpa: QUEUE_HPA,
       demand: (hour) => (hour >= 9 && hour < 11 ? 14 : 2),
     });
-    const { series } = fleet.run(3 * DAY_MS + 7 * HOUR_MS);
+    const { series, minutesShort } = fleet.run(3 * DAY_MS + 7 * HOUR_MS);
     const llama = await createWorkload({ target: { model: "llama", capacity: 4, gpuHourPrice: 2 } });
     const labels = { namespace: llama.namespace, horizontalpodautoscaler: "llama" };
     const floors = {
@@ -65,8 +65,10 @@ describe.skipIf(!plane)("the daily report", () => {
     const prometheus = await startPrometheus([...series, floors]);
     onTestFinished(() => prometheus.stop());
     const { services, targets } = llama.connect({}, prometheus.url);
-    expect(pastDay((await report(services, targets, fleet.now()))[0]).slice(2)).toEqual([
-      expect.stringMatching(/under capacity for [1-3]\d minutes/),
+    const [daily] = await report(services, targets, fleet.now());
+    expect(daily.yesterday.minutesShort).toSatisfy((minutes) => Math.abs(minutes - minutesShort / 3) <= 15);
+    expect(pastDay(daily).slice(2)).toEqual([
+      expect.stringMatching(/under capacity for \d\d minutes/),
       expect.stringMatching(/waited [\d.]+ s to the first token and [\d.]+ s in the queue/),
       "The floor kept 144 GPU-hours (288 USD).",
     ]);

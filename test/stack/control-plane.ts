@@ -110,7 +110,7 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
     "secure-port": 0,
     "leader-elect": false,
     controllers: "horizontalpodautoscaling,deployment,replicaset,serviceaccount,namespace,garbagecollector",
-    "horizontal-pod-autoscaler-sync-period": "1s",
+    "horizontal-pod-autoscaler-sync-period": process.env.HPA_SYNC_PERIOD ?? "1s",
     "kube-api-qps": 200,
     "kube-api-burst": 400,
   });

@@ -77,7 +77,7 @@ export function createVllmFleet(recipe: FleetRecipe) {
     timeMs += MINUTE_MS;
     for (let pod = 0; pod < fleet.ready; pod++) scrapePod(pod, served / fleet.ready, served / limit, tokens);
     if (recipe.hasRouter) record("num_incoming_requests_total", { model }, arrived, true);
-    return { arrived, lost, replicas: fleet.replicas };
+    return { arrived, lost, short: Number(arrived > limit), replicas: fleet.replicas };
   }
 
   return {
@@ -90,6 +90,7 @@ export function createVllmFleet(recipe: FleetRecipe) {
       return {
         arrived: total("arrived"),
         lost: total("lost"),
+        minutesShort: total("short"),
         replicaHours: total("replicas") / 60,
         series: [...scraped.values()],
       };

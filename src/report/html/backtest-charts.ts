@@ -26,8 +26,9 @@ export function tradeChart(backtest: Backtest): HTMLElement[] {
     hours: gpuHours(target, replicaHours),
     unserved: 100 * unserved,
   });
+  // The fixed fleet lies so far out that it would squeeze the rest into a corner.
   const rivals = bestOfEach(backtest)
-    .filter(({ outcome }) => outcome.policy !== "forewarm")
+    .filter(({ outcome }) => outcome.policy !== "forewarm" && outcome.policy !== "fixed-fleet")
     .map(({ name, trial }) => point(name, trial));
   const ours = trades.map((trade) => ({
     ...point(`Forewarm at coverage ${trade.coverage}`, trade),
@@ -41,8 +42,7 @@ export function tradeChart(backtest: Backtest): HTMLElement[] {
     marginBottom: 40,
     marginTop: 30,
     x: {
-      type: "log",
-      label: "GPU-hours (log scale)",
+      label: "GPU-hours",
       inset: 24,
       ticks: width / 110,
       tickFormat: (hours) => figure(hours),
@@ -94,7 +94,7 @@ export function courseCharts(backtest: Backtest): HTMLElement[] {
   const policies = bestOfEach(backtest).toSorted(
     (one, other) => Number(other.outcome.policy === "forewarm") - Number(one.outcome.policy === "forewarm"),
   );
-  const courses = policies.map(({ outcome, trial }) => courseOf(backtest, load, outcome.floors, trial.hpaTarget));
+  const courses = policies.map(({ outcome, trial }) => courseOf(backtest, load, outcome, trial.hpaTarget));
   const top = max(minutes, (minute) =>
     Math.max(load[minute]! || 0, ...courses.map(({ replicas }) => replicas[minute]!)),
   );

@@ -30,10 +30,13 @@ th, td { text-align: right; padding: 5px 8px; border-bottom: 1px solid var(--lin
 th { color: var(--muted); font-weight: 500; }
 th:first-child, td:first-child { text-align: left; }
 .ours { font-weight: 700; color: var(--floor); }
-.legend { display: flex; flex-wrap: wrap; gap: 2px 16px; color: var(--muted); font-size: 0.85rem; }
+.legend { margin-bottom: 12px; display: flex; flex-wrap: wrap; gap: 2px 16px; color: var(--muted); font-size: 0.85rem; }
 .legend i { display: inline-block; width: 14px; height: 10px; margin-right: 6px; border-radius: 2px; }
 svg { display: block; width: 100%; height: auto; overflow: visible; font: 12px system-ui, sans-serif; }
 .hover rect:hover { fill: var(--muted); fill-opacity: 0.2; }
 .narrow { display: none; }
-@media (max-width: 620px) { .wide { display: none; } .narrow { display: block; } h1 { font-size: 1.35rem; } }
+@media (max-width: 620px) {
+  .wide { display: none; } .narrow { display: block; } h1 { font-size: 1.35rem; }
+  .tile b { font-size: 1.2rem; } table { font-size: 0.78rem; } th, td { padding: 4px; } th, td:first-child { white-space: normal; overflow-wrap: normal; }
+}
 `;

@@ -1,0 +1,117 @@
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { liveServices } from "../../cli/adapters.ts";
+import { run } from "../../jobs/run.ts";
+import { loadConfig } from "../../src/config/load.ts";
+import { userValueOf } from "../../src/floor/ownership.ts";
+import { connectKubernetes } from "../../src/kubernetes/api.ts";
+import { readObject } from "../../src/kubernetes/cluster.ts";
+import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
+import { startPrometheus } from "../stack/prometheus.ts";
+import { forewarm } from "../support/cli.ts";
+import { serve } from "../support/http.ts";
+import { requestCounters } from "../support/traffic.ts";
+import { apiProxy, type Fault, relay } from "./api-proxy.ts";
+import { createWorkload, hpaManifest, plane } from "./workload.ts";
+
+const [USER_VALUE, NEEDED] = [2, 4];
+const TIMEOUT_MS = 400;
+
+describe.skipIf(!plane)("a run that is broken at each of its requests", { timeout: 300_000 }, () => {
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+  beforeAll(async () => {
+    const traffic = generateTraffic({
+      startMs: alignDown(Date.now(), HOUR_MS) - DAY_MS,
+      days: 1.1,
+      shape: () => 14,
+      noise: 0.01,
+    });
+    prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
+  });
+  afterAll(() => prometheus.stop());
+
+  /** Calls `attempt` for each kind of request in turn, with `meddle` deciding the fate of that request and its retries. */
+  async function breakEach(
+    meddle: () => Fault | undefined,
+    attempt: (proxied: { kubeconfig: string; configFile: string }) => Promise<unknown>,
+  ) {
+    const seen: string[] = [];
+    let broken: string | undefined;
+    const fate = ({ method, url, headers }) => {
+      const kind = `${method} ${url.split("?")[0]} ${headers["content-type"] ?? ""} ${/kube_deployment/.test(url)}`;
+      if (!seen.includes(kind)) seen.push(kind);
+      return kind === broken ? meddle() : undefined;
+    };
+    const prometheusUrl = await serve((request, response) => relay(prometheus.url, request, response, fate(request)));
+    const llama = await createWorkload({
+      scaler: hpaManifest({ minReplicas: USER_VALUE }),
+      prometheusUrl,
+      target: { model: "llama", capacity: 4 },
+    });
+    const proxied = { kubeconfig: await apiProxy(llama.kubeconfig, fate), configFile: llama.configFile };
+    const { api, services, targets } = llama.connect({}, prometheus.url);
+    const object = targets[0]!.object!;
+
+    await attempt(proxied);
+    for (const kind of seen) {
+      await llama.kubectl(
+        "patch",
+        "hpa/llama",
+        "--type=merge",
+        "-p",
+        JSON.stringify({ metadata: { annotations: null }, spec: { minReplicas: USER_VALUE } }),
+      );
+      await llama.kubectl("delete", "configmaps", "--all", "--wait=false");
+      broken = kind;
+      await attempt(proxied);
+      const scaler = await services.cluster.read(object);
+      expect([kind, scaler.value, userValueOf(scaler)]).toEqual([
+        kind,
+        expect.toBeOneOf([USER_VALUE, NEEDED]),
+        USER_VALUE,
+      ]);
+      expect([kind, await run(services, targets, Date.now())]).toMatchObject([
+        kind,
+        [{ applied: NEEDED, userValue: USER_VALUE }],
+      ]);
+      expect([kind, JSON.stringify((await readObject(api, object)).metadata.managedFields)]).not.toMatchObject([
+        kind,
+        expect.stringContaining('"forewarm"'),
+      ]);
+    }
+    return seen;
+  }
+
+  it.each(["refuse", "hang", "cut", 409, 429, 500] as const)(
+    "by %s loses nothing, and the next run heals it",
+    async (fault) => {
+      const seen = await breakEach(
+        () => fault,
+        async ({ kubeconfig, configFile }) => {
+          const config = loadConfig(configFile);
+          vi.stubEnv("KUBECONFIG", kubeconfig);
+          const api = { ...connectKubernetes(), timeoutMs: TIMEOUT_MS };
+          const services = liveServices(
+            { ...config, prometheus: { ...config.prometheus!, timeoutMs: TIMEOUT_MS } },
+            async () => api,
+          );
+          const [result] = await run(services, config.targets, Date.now());
+          expect(JSON.stringify(result)).not.toContain("internal-error");
+        },
+      );
+      // The HPA, its workload and pods, the store, history, the patch, disowning, the Event and the store's write.
+      expect(seen.length).toBeGreaterThanOrEqual(9);
+    },
+  );
+
+  it("by killing the process loses nothing, and the next run heals it", async () => {
+    let child: ReturnType<typeof forewarm>;
+    const signals: unknown[] = [];
+    const seen = await breakEach(
+      () => (child.kill("SIGKILL") ? "hang" : undefined),
+      async ({ kubeconfig, configFile }) =>
+        signals.push((await (child = forewarm(["run", "--config", configFile], { KUBECONFIG: kubeconfig }))).signal),
+    );
+    expect(signals.slice(1)).toEqual(seen.map(() => "SIGKILL"));
+  });
+});
