@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import { forewarm } from "../test/support/cli.ts";
 
 const REPORT_MEMORY =
@@ -9,7 +8,7 @@ export async function measure(words: string[], environment = {}, { runs = 3, exi
   const samples = [];
   for (let run = 0; run < runs; run++) {
     const result = await forewarm(words, { ...environment, NODE_OPTIONS: REPORT_MEMORY });
-    expect(result.exitCode, (result.stdout + result.stderr).slice(0, 2000)).toBe(exitCode);
+    if (result.exitCode !== exitCode) throw new Error((result.stdout + result.stderr).slice(0, 2000));
     samples.push({
       seconds: round(result.durationMs / 1000),
       megabytes: Math.round(Number(/maxRSS (\d+)/.exec(result.stderr)![1]) / 1024),

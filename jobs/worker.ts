@@ -14,7 +14,7 @@ export interface Duties {
 /** The same run as the CronJob's, for one target. Its retries all fall within the interval. */
 export function tickJob(services: Services, target: Target, { now, afterRun }: Duties): Recurring {
   return {
-    id: `tick-${target.name}`,
+    id: `tick-${encodeURIComponent(target.name)}`,
     pattern: everyPattern(target.intervalMs),
     timezone: "UTC",
     staleAfterMs: target.intervalMs,

@@ -36,7 +36,9 @@ function toData(document: Document, lines: LineCounter, file: string): unknown {
 /** Checks the whole config at once, so that every fault is listed with its line. */
 export function parseConfig(source: string, file: string): Config {
   const lines = new LineCounter();
-  const document = parseDocument(source, { lineCounter: lines, prettyErrors: false, merge: true });
+  // Text pasted from a web page or a chat brings no-break spaces and code fences with it.
+  const plain = source.replaceAll("\u00A0", " ").replaceAll(/^```\w*$/gm, "");
+  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false, merge: true });
   const faults: string[] = [];
   const complain = (path: PropertyKey[], message: string, at = path): void => {
     if (faults.length === MAX_FAULTS_SHOWN) return;

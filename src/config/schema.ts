@@ -55,7 +55,7 @@ const schedule = group({
 const range = { name: label.optional(), from: field(values.moment), to: field(values.moment) };
 
 const target = group({
-  name: text("letters, digits, dots, dashes and underscores, up to 63", /^[a-z0-9][\w.-]{0,62}$/i).optional(),
+  name: text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u).optional(),
   hpa: field(values.objectName).optional(),
   scaledObject: field(values.objectName).optional(),
   model: oneOrMore(text("vLLM's model_name label"))

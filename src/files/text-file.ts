@@ -23,7 +23,7 @@ function readUpTo(file: string, maxBytes: number): Uint8Array {
   }
 }
 
-/** Reads UTF-8, or UTF-16 with a byte order mark. */
+/** Reads UTF-8, or UTF-16 with a byte order mark, with any kind of line ending. */
 export function readTextFile(file: string, { what, maxMegabytes, advice }: Expectation): string {
   const maxBytes = maxMegabytes * 2 ** 20;
   let bytes: Uint8Array;
@@ -36,7 +36,7 @@ export function readTextFile(file: string, { what, maxMegabytes, advice }: Expec
   if (bytes.length > maxBytes) {
     throw new UsageError(`The ${what} ${file} is over the limit of ${maxMegabytes} MB. Check the path, or shorten it.`);
   }
-  return legacyHookDecode(bytes);
+  return legacyHookDecode(bytes).replaceAll(/\r\n?/g, "\n");
 }
 
 export function writeTextFile(file: string, text: string): void {

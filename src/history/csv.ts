@@ -19,13 +19,26 @@ interface Row {
 }
 
 const MAX_ROWS = 2_000_000;
+const MAX_LINE = 1_000_000;
 const ROWS_SEARCHED = 100;
 
+/** Checked before parsing, which takes many times the text's own memory. */
+function refuseOversize(text: string): void {
+  for (let [start, count] = [0, 1]; start < text.length; count++) {
+    const end = text.indexOf("\n", start) + 1 || text.length;
+    if (count > MAX_ROWS) throw new UsageError(`it has over ${MAX_ROWS} rows. Export it at a step of 5 minutes.`);
+    if (end - start > MAX_LINE)
+      throw new UsageError(`it has a line of over ${MAX_LINE} characters. Export fewer series.`);
+    start = end;
+  }
+}
+
 function parseRows(text: string): { rows: Row[]; delimiter: string } {
+  refuseOversize(text);
   // The delimiter is guessed from the middle of the file, where no title or total gets in the way.
   const middle = text
     .slice(text.length / 2, text.length / 2 + 20_000)
-    .split(/[\r\n]+/)
+    .split("\n")
     .slice(1, -1)
     .join("\n");
   const { delimiter } = Papa.parse(middle || text, {
@@ -33,9 +46,11 @@ function parseRows(text: string): { rows: Row[]; delimiter: string } {
     skipEmptyLines: "greedy",
     preview: 10,
   }).meta;
-  const { data } = Papa.parse<string[]>(text.replaceAll(/\r\n?/g, "\n"), { delimiter, preview: MAX_ROWS + 1 });
-  if (data.length > MAX_ROWS) throw new UsageError(`it has over ${MAX_ROWS} rows. Export it at a step of 5 minutes.`);
-  const rows = data.map((cells, index) => ({ cells: cells.map((cell) => cell.trim()), line: index + 1 }));
+  const { data } = Papa.parse<string[]>(text, { delimiter });
+  const rows = data.map((cells, index) => ({
+    cells: cells.map((cell) => cell.normalize("NFKC").trim()),
+    line: index + 1,
+  }));
   return { rows: rows.filter(({ cells }) => cells.some(Boolean) && !cells[0]?.startsWith("#")), delimiter };
 }
 

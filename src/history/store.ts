@@ -15,7 +15,7 @@ export interface Store {
 
 const CURRENT = "history.json.gz";
 const SET_ASIDE = "set-aside.json.gz";
-// Leaves room under a ConfigMap's 1 MiB for the current history, which stays below 400 KiB.
+// Leaves room under a ConfigMap's 1 MiB for the current history, which stays below 500 KiB.
 const MAX_SET_ASIDE_BYTES = 500 * 1024;
 
 export function storeName({ kind, namespace, name }: ObjectReference): string {

@@ -63,7 +63,7 @@ function reuseConnections(config: KubeConfig): void {
     // A proxy's agent is of another class, and is left as it is.
     if (made?.constructor !== Agent) return;
     const { options } = made as Agent;
-    const credentials = [options.ca, options.cert, options.key].join();
+    const credentials = ([options.ca, options.cert, options.key] as (Buffer | undefined)[]).join();
     if (kept?.credentials !== credentials)
       kept = { credentials, agent: new Agent({ ...options, keepAlive: true, timeout: TIMEOUT_MS }) };
     request.setAgent(kept.agent);

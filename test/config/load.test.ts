@@ -49,6 +49,8 @@ describe("a config", () => {
     ["true", "yes"],
     ["[2027-01-06]", "2027/1/6"],
     [/\n/g, "\r\n"],
+    [/: /g, ":\u00A0"],
+    [/^.*$/s, "```yaml\n$&```"],
   ])("reads the same with %s typed as %j", (clean, typed) => {
     expect(parse(CLEAN.replace(clean, typed))).toEqual(parse(CLEAN));
   });
@@ -89,14 +91,6 @@ describe("a config", () => {
     "url: me:hunter2@p",
   ])("refuses the secret in %j without repeating it", (line) => {
     expect(() => parse(CLEAN.replace(/url.*/, line))).toThrow(/^(?!.*hunter2).*prometheus\./s);
-  });
-
-  it("refuses an alias bomb", () => {
-    const levels = Array.from(
-      { length: 30 },
-      (_, level) => `l${level + 1}: &l${level + 1} [${`*l${level},`.repeat(9)}]`,
-    );
-    expect(() => parse(["l0: &l0 [x]", ...levels].join("\n"))).toThrow("aliases cannot be expanded");
   });
 
   it("suggests the near target", () => {

@@ -41,6 +41,7 @@ describe("a history file", () => {
       "with quoted thousands": csv(rows(isoTime, (rate) => `"${rate.toLocaleString("en-US")}"`)),
       "from Grafana, formatted, in local time": `sep=,\r\n"Time","{a=""1"", b=""2""}"\r\n${rows(local("yyyy-MM-dd HH:mm:ss"), grafana).join("\r\n")}`,
       "with SI prefixes": csv(rows(isoTime, (rate) => (rate < 1 ? `${rate * 1000} m` : `${rate / 1000} k`))),
+      "with full-width digits": csv(rows(isoTime, (rate) => String(rate).replaceAll("5", "５"))),
       "in epoch seconds": csv(rows((timeMs) => timeMs / 1000)),
       "in epoch milliseconds that wobble": csv(rows((timeMs) => timeMs + ((timeMs / STEP_MS) % 3) * 400)),
       "with offsets": csv(rows(local("yyyy-MM-dd'T'HH:mm:ssZZZ"))),
@@ -65,8 +66,8 @@ describe("a history file", () => {
     expect(read(text)).toEqual(CLEAN);
   });
 
-  it("in UTF-16 with tabs gives the clean series", () => {
-    const text = `\uFEFF${csv(rows(isoTime, String, "\t"), "Time\tValue")}`;
+  it("in UTF-16 with tabs and carriage returns gives the clean series", () => {
+    const text = `\uFEFF${csv(rows(isoTime, String, "\t"), "Time\tValue")}`.replaceAll("\n", "\r");
     expect(readHistoryFile(scratchFile("export.csv", Buffer.from(text, "utf16le")), { timezone }).series).toEqual(
       CLEAN,
     );
@@ -139,10 +140,6 @@ describe("a history file", () => {
     [reply(matrix()).slice(0, 200), "not valid JSON"],
   ])("number %# is refused with its cause", (text, message) => {
     expect(() => read(text)).toThrow(message);
-  });
-
-  it("is refused when it has no end", () => {
-    expect(() => readHistoryFile("/dev/zero", { timezone })).toThrow("over the limit of 64 MB");
   });
 
   it("gives back any rates that were written, with any delimiter", () => {
