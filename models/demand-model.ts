@@ -50,7 +50,7 @@ export class DemandModel {
     const value = this.silence.state === "none" ? seen : NaN;
     this.blind = Number.isNaN(value);
     this.shortRange.advance(step, value);
-    if (!this.blind) this.longRange.learn(step, value, this.shortRange.usual.path);
+    if (!this.blind) this.longRange.learn(step, value, this.shortRange.usual.path, this.shortRange.newestSpread());
   }
 
   outlook(): Outlook {

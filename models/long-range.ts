@@ -30,6 +30,7 @@ export class LongRange {
   private readonly errors: PastErrors;
   private readonly errorSize: FadingMean;
   private readonly level: FadingMean;
+  private readonly nearSpread: FadingMean;
   private readonly values = new Track();
   private readonly usualPeaks = new Track();
   /** The newest step that had a value, and how far above the usual that was. */
@@ -42,10 +43,12 @@ export class LongRange {
     this.errors = new PastErrors(DAY_ERROR_DAYS * calendar.slotsPerDay);
     this.errorSize = new FadingMean(DAY_ERROR_DAYS * calendar.slotsPerDay);
     this.level = new FadingMean(calendar.slotsPerDay);
+    this.nearSpread = new FadingMean(calendar.slotsPerDay);
   }
 
   /** The usual day rests on samples a day old or more, so its errors are those of a forecast made a day ahead. */
-  learn(step: number, value: number, usualPath: Float64Array): void {
+  learn(step: number, value: number, usualPath: Float64Array, nearSpread: number): void {
+    this.nearSpread.add(nearSpread);
     this.step = step;
     this.excess = value - usualPath[0]!;
     this.level.add(value);
@@ -77,7 +80,9 @@ export class LongRange {
       let { shares } = near;
       if (present === "gap") spread = Math.max(spread, near.peak.spread);
       else shares = mixShares(shares, this.errors.like(this.situation(usualPeak)), nearShare);
-      return { expected: centre, peak: { centre, spread }, need: { centre, spread }, shares, ceiling: near.ceiling };
+      // While samples come, each later tick will need only the short range's margin, so a plan counts on that.
+      const need = { centre, spread: present === "samples" ? Math.min(spread, this.nearSpread.value) : spread };
+      return { expected: centre, peak: { centre, spread }, need, shares, ceiling: near.ceiling };
     };
   }
 

@@ -102,6 +102,10 @@ export class ShortRange {
     };
   }
 
+  newestSpread(): number {
+    return this.issuedAt(this.step)!.margin.spread;
+  }
+
   /** The needs that were predicted in the half hour before the newest value. */
   earlierNeeds(): Band[] {
     const { step, needSteps } = this;

@@ -17,7 +17,7 @@ const { y, height } = await page.locator(".wide svg").nth(1).boundingBox();
 await page.screenshot({
   path: "docs/demo.png",
   fullPage: true,
-  clip: { x: 0, y: 14, width: 940, height: y + height - 10 },
+  clip: { x: 0, y: 14, width: 940, height: y + height - 16 },
 });
 await browser.close();
 rmSync(folder, { recursive: true });

@@ -1,5 +1,6 @@
 import { DateTime } from "luxon";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "./time.ts";
+import { zoneOffsets } from "./zone.ts";
 
 export const WEEKDAY_NAMES = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
@@ -8,10 +9,15 @@ export function localTime(timeMs: number, timezone: string): DateTime {
   return DateTime.fromMillis(timeMs, { zone: timezone, locale: "en-US" });
 }
 
-/** "Mon 09:05" */
+/** "Mon 09:05". Written without luxon, since a backtest words a decision at every tick. */
 export function dayAndTime(timeMs: number, timezone: string): string {
-  const local = localTime(timeMs, timezone);
-  return `${WEEKDAY_NAMES[local.weekday - 1]} ${local.toFormat("HH:mm")}`;
+  const wall = new Date(timeMs + zoneOffsets(timezone)(timeMs));
+  return `${WEEKDAY_NAMES.at(wall.getUTCDay() - 1)} ${clockTime(wall.getUTCHours() * 60 + wall.getUTCMinutes())}`;
+}
+
+/** "09:05" */
+export function clockTime(minuteOfDay: number): string {
+  return `${String(Math.floor(minuteOfDay / 60)).padStart(2, "0")}:${String(minuteOfDay % 60).padStart(2, "0")}`;
 }
 
 /** "Mon 4 Jan 2027 09:05" */

@@ -9,6 +9,7 @@ import {
   type Target,
 } from "../target.ts";
 import { SECOND_MS, type TimeRange } from "../time.ts";
+import { clockTime } from "../wording.ts";
 import type { WrittenConfig, WrittenSchedule, WrittenTarget } from "./schema.ts";
 import { parseMoment } from "./values.ts";
 
@@ -34,10 +35,6 @@ function within(complain: Complain, ...parent: PropertyKey[]): Complain {
   return (path, message) => complain([...parent, ...path], message);
 }
 
-function clock(minute: number): string {
-  return [Math.floor(minute / 60), minute % 60].map((part) => String(part).padStart(2, "0")).join(":");
-}
-
 function resolveSchedule(
   written: WrittenSchedule,
   inherited: Pick<Schedule, "timezone" | "holidays">,
@@ -46,7 +43,7 @@ function resolveSchedule(
   const { from, to, minReplicas, timezone = inherited.timezone, holidays = inherited.holidays } = written;
   if (from === to) complain(["to"], "is the same as from; for a whole day, write from 00:00 to 24:00");
   if (from === 24 * 60) complain(["from"], "cannot be 24:00; write 00:00 and name the next day");
-  const name = written.name ?? `${clock(from)}-${clock(to)}`;
+  const name = written.name ?? `${clockTime(from)}-${clockTime(to)}`;
   return { name, weekdays: written.days.flat(), fromMinute: from, toMinute: to, minReplicas, timezone, holidays };
 }
 

@@ -39,7 +39,7 @@ function forecastClaim(target: Target, forecast: Forecast): Claim {
   }
   const until = dayAndTime(coveredRange(target, forecast.timeMs).toMs, target.timezone);
   const demand = `${rate(forecast.expectedRps)} is expected by ${until}, up to ${rate(forecast.upperRps)}`;
-  return { replicas, reason: "forecast", message: `${demand}, which needs ${needs}.` };
+  return { replicas, reason: "forecast", message: `${demand}, which calls for ${needs}.` };
 }
 
 function shortHistory({ season, historyMs }: Forecast): Notice[] {
@@ -47,6 +47,16 @@ function shortHistory({ season, historyMs }: Forecast): Notice[] {
   const limit =
     season === "daily" ? "follows the daily pattern but cannot see a weekly one" : "follows recent load only";
   return [{ code: "short-history", message: `With ${span(historyMs)} of history, the forecast ${limit} yet.` }];
+}
+
+function silence({ models }: Forecast): Notice[] {
+  if (models.includes("usual-day-through-outage")) {
+    const message =
+      "The usual traffic has stopped, so the usual replicas are kept for its return. If this is a day off, add it to holidays.";
+    return [{ code: "traffic-stopped", message }];
+  }
+  const message = "The usual traffic has stayed away for 36 hours, so nothing is warmed until it returns.";
+  return models.includes("retired") ? [{ code: "retired", message }] : [];
 }
 
 function noForecast(why: string, troubleSinceMs: number, notices: Notice[] = []): DemandAssessment {
@@ -61,13 +71,13 @@ function expired(cause: Notice, troubleSinceMs: number, tickMs: number): DemandA
 function fromForecast(target: Target, forecast: Forecast, stepMs: number): DemandAssessment {
   const claim = forecastClaim(target, forecast);
   const memory = { forecastFloor: forecast.replicas, loadReplicas: forecast.load.replicas };
-  if (!hasGap(forecast, stepMs)) return { claim, memory, notices: shortHistory(forecast) };
+  if (!hasGap(forecast, stepMs)) return { claim, memory, notices: [...shortHistory(forecast), ...silence(forecast)] };
 
   const troubleSinceMs = forecast.load.timeMs;
-  const silence = `The last sample is ${span(forecast.timeMs - troubleSinceMs)} old`;
-  if (forecast.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return noForecast(silence, troubleSinceMs);
+  const age = `The last sample is ${span(forecast.timeMs - troubleSinceMs)} old`;
+  if (forecast.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return noForecast(age, troubleSinceMs);
   const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
-  const message = `${silence}. The seasonal forecast goes on until ${until}; check that the pods are being scraped.`;
+  const message = `${age}. The seasonal forecast goes on until ${until}; check that the pods are being scraped.`;
   return { claim, memory: { ...memory, troubleSinceMs }, notices: [{ code: "history-gap", message }] };
 }
 

@@ -4,6 +4,8 @@ export type Status = "ok" | "degraded" | "failed";
 /** Everything worth telling beside the floor. The codes are public: docs/operations.md explains each. */
 export const NOTICE_STATUS = {
   "short-history": "ok",
+  "traffic-stopped": "ok",
+  retired: "ok",
   "bad-samples": "ok",
   "capped-by-max-floor": "ok",
   "capped-by-maximum": "ok",

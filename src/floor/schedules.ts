@@ -1,7 +1,7 @@
-import type { DateTime } from "luxon";
 import { coveredRange, type DatedEvent, type Schedule, type Target } from "../target.ts";
-import { alignDown, DAY_MS, type TimeRange } from "../time.ts";
-import { counted, dayAndTime, localTime } from "../wording.ts";
+import { alignDown, DAY_MS, isoTime, MINUTE_MS, type TimeRange } from "../time.ts";
+import { counted, dayAndTime } from "../wording.ts";
+import { instantsOf, zoneOffsets } from "../zone.ts";
 import type { Claim } from "./reasons.ts";
 
 /** A stretch of time for which a person asked for replicas. */
@@ -10,38 +10,28 @@ export interface CalendarWindow extends DatedEvent {
   timezone: string;
 }
 
-function atMinute(day: DateTime, minuteOfDay: number): DateTime {
-  return day.set({ hour: Math.floor(minuteOfDay / 60), minute: minuteOfDay % 60 });
+/** A time that a clock change repeats has two instants. One that it skips comes as much later. */
+function instantsAt(wallMs: number, timezone: string): number[] {
+  const instants = instantsOf(wallMs, timezone);
+  return instants.length > 0 ? instants : [wallMs - zoneOffsets(timezone)(wallMs - DAY_MS)];
 }
 
 /** The window that starts on a calendar date, which is given as that date's midnight in UTC. */
 function windowOn(schedule: Schedule, dateMs: number): CalendarWindow[] {
-  const { name, minReplicas, timezone, fromMinute, toMinute } = schedule;
-  const date = localTime(dateMs, "utc");
-  if (!schedule.weekdays.includes(date.weekday) || schedule.holidays.includes(date.toISODate() ?? "")) return [];
-  // A time that a clock change repeats counts at its widest: the first start and the last end.
-  const instants = (day: DateTime, minute: number): number[] =>
-    atMinute(day, minute)
-      .setZone(timezone, { keepLocalTime: true })
-      .getPossibleOffsets()
-      .map((time) => time.toMillis());
-  const fromMs = Math.min(...instants(date, fromMinute));
-  const toMs = Math.max(...instants(toMinute > fromMinute ? date : date.plus({ days: 1 }), toMinute));
+  const { name, minReplicas, timezone, fromMinute, toMinute, weekdays, holidays } = schedule;
+  if (!weekdays.includes(new Date(dateMs).getUTCDay() || 7)) return [];
+  if (holidays.length > 0 && holidays.includes(isoTime(dateMs).slice(0, 10))) return [];
+  // A repeated time counts at its widest: the first start and the last end.
+  const fromMs = instantsAt(dateMs + fromMinute * MINUTE_MS, timezone)[0]!;
+  const toMs = instantsAt(dateMs + toMinute * MINUTE_MS + (toMinute > fromMinute ? 0 : DAY_MS), timezone).at(-1)!;
   return [{ kind: "schedule", name, minReplicas, timezone, fromMs, toMs }];
 }
 
-// Zone look-ups are slow, and a backtest asks about the same dates at every tick.
-const windowsByDate = new WeakMap<Schedule, Map<number, CalendarWindow[]>>();
-
 function scheduleWindows(schedule: Schedule, range: TimeRange): CalendarWindow[] {
-  const known = windowsByDate.get(schedule) ?? new Map<number, CalendarWindow[]>();
-  windowsByDate.set(schedule, known);
   const windows: CalendarWindow[] = [];
   // Two days back and one on allow for an overnight window in any zone.
   for (let dateMs = alignDown(range.fromMs, DAY_MS) - 2 * DAY_MS; dateMs < range.toMs + DAY_MS; dateMs += DAY_MS) {
-    const onDate = known.get(dateMs) ?? windowOn(schedule, dateMs);
-    known.set(dateMs, onDate);
-    windows.push(...onDate);
+    windows.push(...windowOn(schedule, dateMs));
   }
   return windows;
 }

@@ -12,6 +12,8 @@ interface Progress {
   nextStep: number;
   knownSteps: number;
   model: DemandModel | undefined;
+  /** Kept until the next step, since a tick is often asked about for several coverages. */
+  outlook?: Outlook | undefined;
 }
 
 /** What history teaches by a tick. There is no outlook when it holds nothing to learn from. */
@@ -43,7 +45,9 @@ export function createLearner(steps: Steps, calendar: Calendar, spanMs: number):
         progress.knownSteps++;
       }
       progress.model?.observe(rate);
+      progress.outlook = undefined;
     }
-    return { outlook: progress.model?.outlook(), historyMs: progress.knownSteps * steps.stepMs };
+    progress.outlook ??= progress.model?.outlook();
+    return { outlook: progress.outlook, historyMs: progress.knownSteps * steps.stepMs };
   };
 }

@@ -1,6 +1,7 @@
-import { DateTime, FixedOffsetZone, IANAZone } from "luxon";
+import { DateTime, FixedOffsetZone } from "luxon";
 import { UsageError } from "../errors.ts";
-import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { instantsOf } from "../zone.ts";
 
 export interface Cell {
   text: string;
@@ -82,31 +83,16 @@ function readDates(times: WallTime[], { dateOrder }: TimeHints): Map<string, num
   return new Map(dates.map((date, index) => [date, first[index]!]));
 }
 
-/** The instants that a wall-clock time can mean: two in the hour that autumn repeats. */
-function instantsIn(timezone: string): (wallMs: number) => number[] {
-  const zone = IANAZone.create(timezone);
-  const offsetsByDay = new Map<number, number[]>();
-  return (wallMs) => {
-    const dayMs = alignDown(wallMs, DAY_MS);
-    const offsets = offsetsByDay.get(dayMs) ?? [...new Set([-1, 2].map((days) => zone.offset(dayMs + days * DAY_MS)))];
-    offsetsByDay.set(dayMs, offsets);
-    return offsets
-      .filter((offset) => offsets.length === 1 || zone.offset(wallMs - offset * MINUTE_MS) === offset)
-      .map((offset) => wallMs - offset * MINUTE_MS);
-  };
-}
-
 function readWritten(cells: Cell[], hints: TimeHints): number[] {
   const times = cells.map(split);
   const midnights = readDates(times, hints);
   const wallTimesMs = times.map(({ date, timeOfDayMs }) => midnights.get(date)! + timeOfDayMs);
   const isNewestFirst = wallTimesMs[0]! > wallTimesMs.at(-1)!;
-  const instantsOf = instantsIn(hints.timezone);
   const repeated = new Set<number>();
   return times.map((time, index) => {
     const wallMs = wallTimesMs[index]!;
     if (time.offsetMs !== undefined) return wallMs - time.offsetMs;
-    const instants = instantsOf(wallMs);
+    const instants = instantsOf(wallMs, hints.timezone);
     if (instants.length === 0) {
       refuse(time, `does not exist in ${hints.timezone}, whose clocks skip it. Name the file's zone with --timezone.`);
     }
