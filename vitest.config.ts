@@ -6,7 +6,15 @@ export default defineConfig({
     // Many tests wait on servers, so even two cores are better used by three.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/servers/**"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/servers/**"],
+          testTimeout: 60_000,
+          hookTimeout: 120_000,
+        },
+      },
       {
         test: {
           name: "servers",

@@ -18,9 +18,13 @@ export interface Application {
 // The HPA controller's own status updates cause conflicts, so a few are routine.
 const MAX_ATTEMPTS = 6;
 const ANNOUNCED: readonly NoticeCode[] = ["resting-raised", "reverted", "contested", "pin-expired"];
-const RELEASED = { reason: "restored", message: "The target is only observed, so the floor is the user's own again." };
+const RELEASED = { reason: "restored", message: "The target is only observed, so Forewarm lets go of its floor." };
 
-function eventsFor({ change, reason, message, notices }: Decision, previous: number, timeMs: number): FloorEvent[] {
+function eventsFor(
+  { change, floor, reason, message, notices }: Decision,
+  previous: number,
+  timeMs: number,
+): FloorEvent[] {
   if (!change) return [];
   const events = notices
     .filter(({ code }) => ANNOUNCED.includes(code))
@@ -32,7 +36,7 @@ function eventsFor({ change, reason, message, notices }: Decision, previous: num
     }));
   const applied = change.value ?? 0;
   if (applied === previous) return events;
-  const why = change.record || reason === "restored" ? { reason, message } : RELEASED;
+  const why = reason === "restored" || (change.record && applied === floor) ? { reason, message } : RELEASED;
   return [...events, { ...why, message: `Floor ${previous} -> ${applied}. ${why.message}`, warning: false, timeMs }];
 }
 

@@ -1,6 +1,7 @@
 import {
   checkGracePeriod,
   checkHistory,
+  checkOverlap,
   checkPeak,
   checkReaction,
   nextWindows,
@@ -44,8 +45,10 @@ async function checkDemand({ prometheus }: Services, reading: Reading, nowMs: nu
   if (trouble?.code === "no-series") return [suggestSeries(target.demand, await servedModels(prometheus, nowMs))];
   if (!history || trouble) return [];
   const longSeconds = await dayQuantile(prometheus, target.demand, "e2e_request_latency_seconds", 0.99, nowMs);
+  const overlap = checkOverlap(target.demand, await servedModels(prometheus, nowMs), objectOf(target).namespace);
   return [
     checkHistory(history),
+    ...overlap,
     ...(workload && longSeconds ? [checkGracePeriod(workload.gracePeriodSeconds, longSeconds)] : []),
   ];
 }

@@ -1,3 +1,4 @@
+import { min } from "d3-array";
 import { messageOf } from "../src/errors.ts";
 import type { Notice } from "../src/floor/reasons.ts";
 import type { LiveScaler } from "../src/floor/scaler.ts";
@@ -8,7 +9,7 @@ import { openStore } from "../src/history/store.ts";
 import type { StoredHistory } from "../src/history/stored.ts";
 import { type Learned, learn } from "../src/learning/learn.ts";
 import { lastSampleMs, type Measurements, overlay, STEP_MS } from "../src/learning/measurements.ts";
-import { measure } from "../src/prometheus/measure.ts";
+import { measure, type MeasureRequest } from "../src/prometheus/measure.ts";
 import type { Series } from "../src/series.ts";
 import type { Target } from "../src/target.ts";
 import { alignDown } from "../src/time.ts";
@@ -49,7 +50,7 @@ async function readSamples(
   target: Target,
   stored: StoredHistory | undefined,
   tickMs: number,
-  scaler?: LiveScaler,
+  fleet: Pick<MeasureRequest, "scaler" | "servingSinceMs">,
 ): Promise<Samples> {
   const { demand } = target;
   const isContinued = stored?.source === sourceOf(demand);
@@ -60,7 +61,7 @@ async function readSamples(
     const { measurements, notices } = await measure(prometheus, {
       demand,
       known,
-      scaler,
+      ...fleet,
       withHealth: target.capacityRps === undefined,
     });
     const carried = stored && !isContinued ? carryOver(stored.measurements, measurements) : undefined;
@@ -86,14 +87,12 @@ export async function gatherInputs(
     openStore(needsStore ? shelves : undefined, written.object, source),
     readWorkload(scaler),
   ]);
-  const { measurements, isContinued, trouble, notices } = await readSamples(
-    services,
-    written,
-    store.history,
-    tickMs,
-    scaler,
-  );
   const { workload } = pods;
+  const servingSinceMs = min(workload?.replicas ?? [], ({ readyMs }) => readyMs);
+  const { measurements, isContinued, trouble, notices } = await readSamples(services, written, store.history, tickMs, {
+    scaler,
+    servingSinceMs,
+  });
   const knownCapacity = isContinued ? store.history?.capacity : undefined;
   const learned = learn({
     written,

@@ -50,8 +50,12 @@ function forecastFrom(
     const forecaster = kept ?? createForecaster(history, forecastSettings(target));
     // First, since a forecaster goes forward cheaply and back only by a refit.
     const errorRps = kept ? undefined : latestError(forecaster, history, target, tickMs);
+    const outage = trouble && {
+      cause: trouble,
+      previousReplicas: forecaster.at(tickMs - target.intervalMs)?.replicas ?? 0,
+    };
     const outlook = outlookOf(forecaster, history.stepMs, tickMs);
-    return { forecaster, errorRps, outlook: outlook.kind === "forecast" ? { ...outlook, outage: trouble } : outlook };
+    return { forecaster, errorRps, outlook: outlook.kind === "forecast" ? { ...outlook, outage } : outlook };
   } catch (error) {
     // Even a fault in the forecast must leave schedules and the last floor standing.
     return { outlook: { kind: "unavailable", cause: noticeOf(error) } };

@@ -15,25 +15,25 @@ const NOTHING_TO_RELEASE = ["not-found", "owned-by-controller"];
 
 /**
  * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one
- * could raise a floor again. If any floor stays raised, they are resumed, so that someone is there to lower it.
+ * could raise a floor again, and then resumed without those targets: the upgrade may yet fail, and the other floors
+ * need someone to lower them. If a target cannot be released, it stays in the config.
  */
 export async function release(
   services: Services & { ticker: Ticker },
   { current, next, force }: Handover,
   now: () => number,
-): Promise<TargetResult[]> {
+): Promise<{ results: TargetResult[]; isReleased: boolean }> {
   const kept = new Set(next.map((target) => describeObject(objectOf(target))));
   const dropped = current.filter((target) => !kept.has(describeObject(objectOf(target))));
-  if (dropped.length === 0) return [];
-  let isReleased = false;
+  if (dropped.length === 0) return { results: [], isReleased: true };
   try {
     await services.ticker.stop();
-    const results = (await restore(services, dropped, { force }, now())).filter(
-      ({ reason }) => !NOTHING_TO_RELEASE.includes(reason),
-    );
-    isReleased = results.every(({ status }) => status !== "failed");
-    return results;
+    const results = await restore(services, dropped, { force }, now());
+    const isReleased =
+      force || results.every(({ status, reason }) => status !== "failed" || NOTHING_TO_RELEASE.includes(reason));
+    if (isReleased) await services.ticker.forget(dropped.map((target) => current.indexOf(target)));
+    return { results, isReleased };
   } finally {
-    if (!isReleased) await services.ticker.resume();
+    await services.ticker.resume();
   }
 }

@@ -1,5 +1,5 @@
 import { type Decision, tickOf } from "../src/floor/decide.ts";
-import { hasGap } from "../src/floor/demand.ts";
+import { presentLoad } from "../src/floor/demand.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import { objectionToRestore } from "../src/floor/restore.ts";
 import type { TargetResult } from "../src/floor/result.ts";
@@ -10,20 +10,16 @@ import { eachTarget } from "./each-target.ts";
 import { readOutlook } from "./outlook.ts";
 import type { Services } from "./services.ts";
 
-/** Measured now if the target has history; otherwise as the last run recorded it. */
-async function loadReplicas(services: Services, target: Target, scaler: LiveScaler, nowMs: number): Promise<number> {
-  const { outlook } = await readOutlook(services, target, tickOf(target, nowMs), scaler);
-  if (outlook.kind === "forecast" && !hasGap(outlook.forecast, outlook.stepMs)) return outlook.forecast.load.replicas;
-  return scaler.record?.loadReplicas ?? 0;
-}
-
-async function decideRestore(scaler: LiveScaler, measureLoad: (() => Promise<number>) | undefined): Promise<Decision> {
+async function decideRestore(
+  scaler: LiveScaler,
+  measureLoad: (() => Promise<number | undefined>) | undefined,
+): Promise<Decision> {
   const floor = scaler.value ?? 0;
   if (!scaler.record && !scaler.pin && scaler.notices.length === 0) {
     return { floor, reason: "unchanged", message: "Forewarm holds nothing on this object.", notices: [] };
   }
   const value = userValueOf(scaler);
-  const isCut = (value ?? 0) < floor && !scaler.blocked;
+  const isCut = (value ?? 0) < floor;
   const objection =
     isCut && measureLoad && objectionToRestore(scaler, await measureLoad(), await scaler.replicasByMetrics());
   if (objection) return { floor, reason: objection.code, message: objection.message, notices: [objection] };
@@ -51,7 +47,12 @@ export function restore(
       object: objectOf(target),
       nowMs,
       decide: (scaler) =>
-        decideRestore(scaler, force ? undefined : () => loadReplicas(services, target, scaler, nowMs)),
+        decideRestore(
+          scaler,
+          force
+            ? undefined
+            : async () => presentLoad((await readOutlook(services, target, tickOf(target, nowMs), scaler)).outlook),
+        ),
     }),
   );
 }

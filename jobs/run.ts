@@ -15,7 +15,10 @@ async function runTarget(services: RunServices, written: Target, nowMs: number):
   const scaler = await cluster.read(object);
   const reading = await readOutlook(services, written, tickOf(written, nowMs), scaler);
   const { target, outlook, notices } = reading;
-  const decideFor = (current: LiveScaler): Decision => decide({ target, scaler: current, outlook, nowMs, notices });
+  const decideFor = async (current: LiveScaler): Promise<Decision> => {
+    const replicasByMetrics = target.observe && current.record ? await current.replicasByMetrics() : undefined;
+    return decide({ target, scaler: current, outlook, nowMs, notices, replicasByMetrics });
+  };
   const result = await applyDecision({ cluster, name: target.name, object, nowMs, decide: decideFor }, scaler);
   const afterwards = [
     ...warmUpNotices(reading, scaler, result.floor ?? 0, nowMs),

@@ -1,17 +1,14 @@
-import type { Calendar, Prediction } from "./contract.ts";
+import type { Band, Calendar, Prediction } from "./contract.ts";
 import type { PastDays } from "./past-days.ts";
-import { PastErrors } from "./past-errors.ts";
-import { FadingMean, peakOf, TINY, Track } from "./statistics.ts";
+import { errorQuantile, PastErrors } from "./past-errors.ts";
+import { clamp, FadingMean, peakOf, TINY, Track } from "./statistics.ts";
 
 type Present = "samples" | "gap" | "outage";
 
-/**
- * How fast the last distance from the usual day fades. In a gap nothing shows that an excess has passed, so it stays,
- * as does the margin. The dip before an outage was only its first sign.
- */
+/** How fast the last distance from the usual day fades. The dip before an outage was only its first sign. */
 const HALF_LIFE_HOURS: Record<Present, { excess: number; dip: number }> = {
   samples: { excess: 4, dip: 4 },
-  gap: { excess: Infinity, dip: 1 },
+  gap: { excess: 0, dip: 1 },
   outage: { excess: 4, dip: 0 },
 };
 /** The short range's margin gives way to that of a day ahead with this half-life. */
@@ -21,6 +18,9 @@ const DAY_WIDENING = 1.2;
 const DAY_ERROR_DAYS = 4;
 /** An error moves the spread as if it were at most this many spreads, so that one spike does not widen tomorrow. */
 const OUTLIER_SPREADS = 5;
+/** On the square-root scale: a gap carries up to about a third more demand than usual into the peaks that follow. */
+const CARRIED_EXCESS = 0.15;
+const COMPARED_QUANTILE = 0.95;
 const LEAST_DAY_SPREAD = 0.01;
 
 /** Predicts beyond the short range: the usual day, plus the present excess over it for as long as that tends to last. */
@@ -66,24 +66,40 @@ export class LongRange {
   carryOn(near: Prediction, present: Present): (from: number, to: number) => Prediction {
     const read = this.pastDays.reader();
     const usual = new Track();
-    const start = present === "gap" ? Math.max(near.expected, near.peak.centre) : near.expected;
-    const excess = Math.max(start - this.usualPeaks.get(this.step), present === "gap" ? this.excess : -Infinity);
+    const excess = near.expected - this.usualPeaks.get(this.step);
     const halfLifeHours = HALF_LIFE_HOURS[present][excess > 0 ? "excess" : "dip"];
     let nextStep = -Infinity;
     return (from, to) => {
       for (nextStep = Math.max(nextStep, from); nextStep <= to; nextStep++) usual.set(nextStep, read(nextStep).usual);
       const usualPeak = usual.highest(from, to);
       const hours = (from - 1 - this.step) / this.calendar.stepsPerHour;
-      const centre = Math.max(0, usualPeak + excess * 0.5 ** (hours / halfLifeHours));
+      const centre = Math.max(0, usualPeak + excess * (halfLifeHours && 0.5 ** (hours / halfLifeHours)));
       const nearShare = 0.5 ** (hours / NEAR_MARGIN_HOURS);
-      let spread = Math.sqrt(nearShare * near.peak.spread ** 2 + (1 - nearShare) * (DAY_WIDENING * this.spread()) ** 2);
-      let { shares } = near;
-      if (present === "gap") spread = Math.max(spread, near.peak.spread);
-      else shares = mixShares(shares, this.errors.like(this.situation(usualPeak)), nearShare);
+      const daySpread = DAY_WIDENING * this.spread();
+      const nearSpread = present === "gap" ? Math.min(near.peak.spread, daySpread) : near.peak.spread;
+      const spread = Math.sqrt(nearShare * nearSpread ** 2 + (1 - nearShare) * daySpread ** 2);
+      if (present === "gap") return this.throughGap(near, usualPeak, { centre, spread });
+      const shares = mixShares(near.shares, this.errors.like(this.situation(usualPeak)), nearShare);
       // While samples come, each later tick will need only the short range's margin, so a plan counts on that.
       const need = { centre, spread: present === "samples" ? Math.min(spread, this.nearSpread.value) : spread };
       return { expected: centre, peak: { centre, spread }, need, shares, ceiling: near.ceiling };
     };
+  }
+
+  /**
+   * In a gap nothing shows that a surge has passed, so the last prediction and the last value are held. They fall only
+   * as the season does, and only a modest part is added to the peaks that follow.
+   */
+  private throughGap(near: Prediction, usualPeak: number, { centre, spread }: Band): Prediction {
+    const fall = Math.max(0, this.usualPeaks.get(this.step) - usualPeak);
+    const bands = [
+      { centre: centre + clamp(this.excess, 0, CARRIED_EXCESS * usualPeak), spread },
+      { centre: near.peak.centre - fall, spread: near.peak.spread },
+      { centre: Math.min(this.values.get(this.step), usualPeak + this.excess), spread: Math.min(spread, near.peak.spread) },
+    ];
+    const error = errorQuantile(near.shares, COMPARED_QUANTILE);
+    const peak = bands.reduce((best, band) => (band.centre + error * band.spread > best.centre + error * best.spread ? band : best));
+    return { ...near, expected: Math.max(0, ...bands.map((band) => band.centre)), peak, need: peak };
   }
 
   private spread(): number {

@@ -13,15 +13,17 @@ export async function releaseCommand(options: CommonOptions & { ticker: string; 
   if (!options.config) return EXIT.done;
   const { services, targets } = configured(options);
   const ticker = openTicker(await kubernetes(), options.ticker);
-  const results = await release(
+  process.once("SIGTERM", () => void ticker.resume().finally(() => process.exit(EXIT.failed)));
+  const { results, isReleased } = await release(
     { ...services, ticker },
     { current: targets, next, force: isReleaseForced() },
     Date.now,
   );
-  const exitCode = results.length > 0 ? printResults(results, {}) : EXIT.done;
-  if (exitCode !== EXIT.done)
-    print(
-      `A floor is still raised, so Forewarm goes on running. To cut it anyway, upgrade with release.force=true or, before you uninstall again: kubectl patch configmap ${options.ticker} -p '{"data":{"forceRelease":"true"}}'`,
-    );
-  return exitCode;
+  if (results.length > 0) printResults(results, {});
+  if (isReleased) return EXIT.done;
+  print(
+    "A target could not be released, so Forewarm goes on running. To go on anyway, upgrade with release.force=true.",
+  );
+  print(`For an uninstall: kubectl patch configmap ${options.ticker} -p '{"data":{"forceRelease":"true"}}'`);
+  return EXIT.failed;
 }

@@ -47,6 +47,18 @@ export function suggestSeries({ models, metricPrefix, labels }: ModelDemand, ser
   return failure("wrong-model", `Prometheus knows no model named ${JSON.stringify(models.at(-1))}. ${hint}`);
 }
 
+/** Staging and production often serve the same model, and each would be sized for both. */
+export function checkOverlap(
+  { models, labels }: ModelDemand,
+  served: readonly ServedModel[],
+  ownNamespace: string,
+): Finding[] {
+  const namespaces = new Set(served.flatMap(({ model, namespace }) => (models.includes(model) && namespace) || []));
+  if (namespaces.size < 2 || Object.keys(labels).length > 0) return [];
+  const message = `The model is served in ${[...namespaces].join(" and ")}, and their traffic is added up. Set labels: { namespace: ${ownNamespace} }.`;
+  return [{ code: "shared-model", level: "warning", message }];
+}
+
 export function checkHistory({ rates, stepMs }: Series): Finding {
   const knownMs = rates.filter((rate) => !Number.isNaN(rate)).length * stepMs;
   const amount = `There is history for ${span(knownMs)}`;

@@ -1,9 +1,10 @@
 import type { Target } from "../target.ts";
 import { alignDown, HOUR_MS, isoTime } from "../time.ts";
 import { chooseFloor } from "./choose.ts";
-import { assessDemand, type DemandAssessment, type Outlook } from "./demand.ts";
+import { assessDemand, type DemandAssessment, type Outlook, presentLoad } from "./demand.ts";
 import { type Ownership, readOwnership } from "./ownership.ts";
 import type { Notice, Reason } from "./reasons.ts";
+import { wouldCut } from "./restore.ts";
 import type { Change, FloorRecord, FloorValue, Scaler } from "./scaler.ts";
 
 export interface Situation {
@@ -13,6 +14,8 @@ export interface Situation {
   nowMs: number;
   /** What came up while reading history. */
   notices?: Notice[];
+  /** What the autoscaler would run by itself. Given only while an observed target still has our floor. */
+  replicasByMetrics?: number | undefined;
 }
 
 export interface Decision {
@@ -76,8 +79,22 @@ function changeFor(
   return value === scaler.value && sameButForTick(scaler.record, record) ? undefined : { value, record };
 }
 
+/** The part of our floor that an observed target cannot do without yet. It only ever falls. */
+function stillNeeded(
+  { scaler, outlook, replicasByMetrics = Infinity }: Situation,
+  notices: Notice[],
+): number | undefined {
+  const loadReplicas = presentLoad(outlook) ?? 0;
+  if (!wouldCut(scaler, loadReplicas, replicasByMetrics)) return undefined;
+  const replicas = Math.min(loadReplicas, scaler.value ?? 0);
+  const message = `Only Forewarm's floor holds ${replicas} replicas that the load needs, so it is let down as the load falls. \`forewarm restore --force\` releases it now.`;
+  notices.push({ code: "release-waiting", message });
+  return replicas;
+}
+
 /** The one decision behind `run`, `plan`, `pin`, `demo` and `backtest`. */
-export function decide({ target, scaler, outlook, nowMs, notices: found = [] }: Situation): Decision {
+export function decide(situation: Situation): Decision {
+  const { target, scaler, outlook, nowMs, notices: found = [] } = situation;
   const tickMs = tickOf(target, nowMs);
   const { record, blocked } = scaler;
   if (record && record.tickMs > tickMs) return tooLate(scaler.value ?? 0, record.tickMs, tickMs);
@@ -96,7 +113,8 @@ export function decide({ target, scaler, outlook, nowMs, notices: found = [] }: 
     });
 
   // Observing keeps no record, which releases our floor once. A pin is a person's order and holds even then.
-  const next = target.observe && !pin ? undefined : stateFor(choice.replicas, ownership, demand, tickMs);
+  const applied = target.observe && !pin ? stillNeeded(situation, notices) : choice.replicas;
+  const next = applied === undefined ? undefined : stateFor(applied, ownership, demand, tickMs);
   const change = changeFor(scaler, ownership.userValue, next, hasExpired);
   const { replicas: floor, reason, message } = choice;
   // The floor of a blocked target is still kept up, so that it is right the moment the block is lifted.

@@ -5,10 +5,16 @@ import { counted, dayAndTime, rate, span } from "../wording.ts";
 import type { Claim, Notice } from "./reasons.ts";
 import type { FloorRecord } from "./scaler.ts";
 
+export interface Outage {
+  cause: Notice;
+  /** What the stored history gives for the tick before, to tell a surge from the season's own fall. */
+  previousReplicas: number;
+}
+
 /** What a tick knows about demand. */
 export type Outlook =
   /** With an outage, the forecast rests on stored history alone. */
-  | { kind: "forecast"; forecast: Forecast; stepMs: number; outage?: Notice | undefined }
+  | { kind: "forecast"; forecast: Forecast; stepMs: number; outage?: Outage | undefined }
   | { kind: "unavailable"; cause: Notice }
   | { kind: "schedules-only" }
   /** History was not read, because a pin decides anyway. */
@@ -83,24 +89,25 @@ function fromForecast(target: Target, forecast: Forecast, stepMs: number): Deman
 
 /**
  * The store is up to an hour old, so it may not know of a surge that the last run saw. What that run wanted beyond
- * the stored forecast is kept on top of it: the floor follows the season, and does not fall because of the outage.
+ * the stored forecast is kept on top of it, up to that run's floor: it falls with the season, but not because of the outage.
  */
 function fromStore(
   target: Target,
   stored: Forecast,
-  outage: Notice,
+  { cause, previousReplicas }: Outage,
   record: FloorRecord | undefined,
 ): DemandAssessment {
   const { forecastFloor = 0, loadReplicas, troubleSinceMs = stored.load.timeMs } = record ?? {};
-  if (stored.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return expired(outage, troubleSinceMs, stored.timeMs);
-  const excessReplicas = record?.excessReplicas ?? Math.max(0, forecastFloor - stored.replicas);
-  const replicas = stored.replicas + excessReplicas;
+  if (stored.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return expired(cause, troubleSinceMs, stored.timeMs);
+  const excessReplicas =
+    record?.excessReplicas ?? Math.max(0, forecastFloor - Math.max(stored.replicas, previousReplicas));
+  const replicas = Math.max(stored.replicas, Math.min(stored.replicas + excessReplicas, forecastFloor));
   const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
   const message = `Stored history calls for ${counted(replicas, "replica")}, and is followed until ${until}.`;
   return {
     claim: { replicas, reason: "forecast", message },
-    memory: { forecastFloor: replicas, loadReplicas, troubleSinceMs, excessReplicas },
-    notices: [outage],
+    memory: { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas },
+    notices: [cause],
   };
 }
 
@@ -136,4 +143,10 @@ export function assessDemand(
     case "not-asked":
       return { memory: record ?? {}, notices: [] };
   }
+}
+
+/** The replicas that the load needs now, if a fresh sample shows it. */
+export function presentLoad(outlook: Outlook): number | undefined {
+  if (outlook.kind !== "forecast" || outlook.outage || hasGap(outlook.forecast, outlook.stepMs)) return undefined;
+  return outlook.forecast.load.replicas;
 }

@@ -7,8 +7,8 @@ export interface Ownership extends Pick<FloorRecord, "userValue" | "reverts" | "
 }
 
 const REVERT_LIMIT = 3;
-/** Flux reverts every 10 minutes or so: a raise that outlives one tick has not yet been left alone. */
-const LEFT_ALONE_MS = 30 * MINUTE_MS;
+/** GitOps tools reconcile up to an hour apart, so a raise that outlives a few ticks has not yet been left alone. */
+const LEFT_ALONE_MS = 75 * MINUTE_MS;
 /** After this long one raise is tried again, so that a mended GitOps rule takes effect by itself. */
 const BACK_OFF_MS = 6 * HOUR_MS;
 
@@ -18,8 +18,9 @@ export function userValueOf({ value, record }: Scaler): FloorValue {
 }
 
 function edited(before: number, after: number): Notice {
-  const edit = `Someone else set the floor to ${after}, so that is the resting floor now (it was ${before}).`;
-  if (after < before) return { code: "resting-lowered", message: edit };
+  const edit = `Someone else set the floor to ${after}, so that is your own value now (it was ${before}).`;
+  if (after < before)
+    return { code: "resting-lowered", message: `${edit} A higher minReplicas in the config still applies.` };
   const advice = `Those replicas are paid for around the clock; if that was not meant, set it back to ${before}.`;
   return { code: "resting-raised", message: `${edit} ${advice}` };
 }

@@ -5,6 +5,8 @@ import type { Notice } from "./reasons.ts";
 /** A pod or, in a LeaderWorkerSet, a whole group of them. */
 export interface Replica {
   id: string;
+  /** Of the pod template that it was made from. */
+  revision: string;
   createdMs: number;
   scheduledMs: number | undefined;
   /** Absent while it is not ready. */

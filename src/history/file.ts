@@ -45,10 +45,11 @@ function looksLikeCounter(samples: Sample[]): boolean {
   return rises >= 20 && changes.filter((change) => change < 0).length <= rises / 20;
 }
 
+/** A fall may be a restart or, in a sum, a pod that left. Its rate comes out negative, and so counts as unknown. */
 function counterRates(samples: Sample[]): Sample[] {
   return samples.slice(1).map(([timeMs, value], index) => {
     const [previousMs, previous] = samples[index]!;
-    return [timeMs, ((value < previous ? value : value - previous) * SECOND_MS) / (timeMs - previousMs)];
+    return [timeMs, ((value - previous) * SECOND_MS) / (timeMs - previousMs)];
   });
 }
 
@@ -62,16 +63,14 @@ function ratesOf(name: string, samples: Sample[], { values }: FileHints): Sample
 
 export function parseHistory(text: string, hints: FileHints): History {
   const columns = chooseColumns(/^\s*[[{]/.test(text) ? readJson(text) : readCsv(text, hints), hints);
-  const totals = new Map<number, number>();
   let impossible = 0;
-  for (const column of columns) {
+  const rates = columns.map((column) => {
     const samples = column.samples();
-    const usable = samples.filter(([, value]) => value >= 0 && value < Infinity);
-    const rates = ratesOf(column.name, inOrder(usable), hints).filter(([, value]) => isRate(value));
     impossible += samples.filter(([, value]) => value < 0 || value === Infinity).length;
-    for (const [timeMs, value] of rates) totals.set(timeMs, (totals.get(timeMs) ?? 0) + value);
-  }
-  return { series: toSeries(inOrder([...totals])), notices: badSamples(impossible) };
+    const usable = inOrder(samples.filter(([, value]) => value >= 0 && value < Infinity));
+    return ratesOf(column.name, usable, hints).filter(([, value]) => isRate(value));
+  });
+  return { series: toSeries(rates), notices: badSamples(impossible) };
 }
 
 /** Reads a CSV file or a saved `query_range` reply. */

@@ -1,3 +1,4 @@
+import { greatest, max, min } from "d3-array";
 import { UsageError } from "../errors.ts";
 import type { Series } from "../series.ts";
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from "../time.ts";
@@ -32,10 +33,14 @@ function usualStepMs(samples: Sample[]): number {
   return isWhole ? wholeMinutesMs : Math.round(medianMs / SECOND_MS) * SECOND_MS;
 }
 
-/** Lays ordered samples on even steps of a minute or more. Absent rows stay unknown; finer ones are averaged. */
-export function toSeries(samples: Sample[]): Series {
+/**
+ * Lays columns of ordered samples on even steps of a minute or more, and adds them up there, since pods are scraped at
+ * different moments. Absent rows stay unknown; finer ones are averaged.
+ */
+export function toSeries(columns: Sample[][]): Series {
+  const samples = greatest(columns, ({ length }) => length) ?? [];
   if (samples.length < 2) throw new UsageError("it needs at least two rows with a rate. Export a longer range.");
-  const [firstMs, lastMs] = [samples[0]![0], samples.at(-1)![0]];
+  const [firstMs, lastMs] = [min(columns, (column) => column[0]?.[0])!, max(columns, (column) => column.at(-1)?.[0])!];
   if (lastMs - firstMs > MAX_SPAN_MS) {
     const range = `${isoTime(firstMs)} to ${isoTime(lastMs)}`;
     throw new UsageError(`it runs from ${range}, over the limit of 3 years. Look for a mistyped date, or cut it.`);
@@ -51,11 +56,16 @@ export function toSeries(samples: Sample[]): Series {
   const startMs = (roundMs - firstMs <= JITTER * stepMs || stepMs === MINUTE_MS ? roundMs : firstMs) - stepMs;
   const indexOf = (timeMs: number): number => Math.max(0, Math.ceil((timeMs - startMs) / stepMs - JITTER) - 1);
 
-  const sums = new Float64Array(indexOf(lastMs) + 1);
-  const counts = new Uint32Array(sums.length);
-  for (const [timeMs, value] of samples) {
-    sums[indexOf(timeMs)]! += value;
-    counts[indexOf(timeMs)]!++;
+  const rates = new Float64Array(indexOf(lastMs) + 1).fill(NaN);
+  for (const column of columns) {
+    let [sum, count] = [0, 0];
+    column.forEach(([timeMs, value], row) => {
+      const index = indexOf(timeMs);
+      [sum, count] = [sum + value, count + 1];
+      if (indexOf(column[row + 1]?.[0] ?? Infinity) === index) return;
+      rates[index] = (rates[index] || 0) + sum / count;
+      [sum, count] = [0, 0];
+    });
   }
-  return { startMs, stepMs, rates: sums.map((sum, index) => sum / counts[index]!) };
+  return { startMs, stepMs, rates };
 }

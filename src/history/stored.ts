@@ -24,6 +24,12 @@ const column = z
   )
   .transform((values) => new Float64Array(values.map((value) => value ?? NaN)));
 
+const figure = z.object({
+  rps: z.number().positive(),
+  tokensPerRequest: z.number().positive().optional(),
+  signal: z.enum(Object.keys(CAPACITY_SIGNALS) as LearnedCapacity["signal"][]),
+});
+
 const storedHistory = z.object({
   source: z.string(),
   measurements: z.object({
@@ -31,18 +37,17 @@ const storedHistory = z.object({
     length: z.int().nonnegative(),
     columns: z.partialRecord(z.enum([...DEMAND_COLUMNS, ...HEALTH_COLUMNS]), column),
   }),
-  capacity: z
-    .object({
-      rps: z.number().positive(),
-      tokensPerRequest: z.number().positive().optional(),
-      signal: z.enum(Object.keys(CAPACITY_SIGNALS) as LearnedCapacity["signal"][]),
-      mostReplicas: z.int().positive(),
-      setup: z.string(),
-      setupSinceMs: z.int(),
-      isInherited: z.boolean(),
-    })
-    .optional(),
-  starts: z.array(z.object({ id: z.string(), createdMs: z.number(), waitMs: z.number(), totalMs: z.number() })),
+  capacity: figure.extend({ setup: z.string(), setupSinceMs: z.int(), inherited: figure.optional() }).optional(),
+  starts: z.array(
+    z.object({
+      id: z.string(),
+      revision: z.string(),
+      kind: z.enum(["fresh", "warm", "rollout"]),
+      createdMs: z.number(),
+      waitMs: z.number(),
+      totalMs: z.number(),
+    }),
+  ),
 });
 
 /** Gzipped JSON, in which an unknown sample is null. */

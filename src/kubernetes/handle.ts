@@ -1,4 +1,4 @@
-import { PatchStrategy, type V1ObjectMeta } from "@kubernetes/client-node";
+import { type ConfigurationOptions, PatchStrategy, type V1ObjectMeta } from "@kubernetes/client-node";
 import pRetry from "p-retry";
 import { hasCode } from "../errors.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
@@ -28,14 +28,25 @@ function removals({ managedFields = [] }: V1ObjectMeta): object[] {
   ]);
 }
 
+interface Requests<Body> {
+  read(options: ConfigurationOptions): Promise<Body>;
+  patch(change: { body: object; fieldManager: string }, options: ConfigurationOptions): Promise<Body>;
+}
+
 export function openHandle<Body>(api: Kubernetes, address: Address, description: string): Handle<Body> {
-  const read = (): Promise<Body> =>
-    call(api, `read ${description}`, (options) => api.objects.getNamespacedCustomObject(address, options));
+  return handleFor(api, description, {
+    read: (options) => api.objects.getNamespacedCustomObject(address, options),
+    patch: (change, options) => api.objects.patchNamespacedCustomObject({ ...address, ...change }, options),
+  });
+}
+
+export function handleFor<Body>(api: Kubernetes, description: string, requests: Requests<Body>): Handle<Body> {
+  const read = (): Promise<Body> => call(api, `read ${description}`, (options) => requests.read(options));
   const patch = (body: object): Promise<Body> =>
     call(
       api,
       `patch ${description}`,
-      (options) => api.objects.patchNamespacedCustomObject({ ...address, body, fieldManager: FIELD_MANAGER }, options),
+      (options) => requests.patch({ body, fieldManager: FIELD_MANAGER }, options),
       Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
     );
   async function disown(known: Body): Promise<void> {

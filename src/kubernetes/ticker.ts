@@ -1,13 +1,16 @@
 import pRetry from "p-retry";
+import { parseDocument } from "yaml";
 import { hasCode, TargetError } from "../errors.ts";
 import { SECOND_MS } from "../time.ts";
 import { call, type Kubernetes } from "./api.ts";
-import { type Handle, openHandle } from "./handle.ts";
+import { type Handle, handleFor, openHandle } from "./handle.ts";
 
 /** The CronJob or worker Deployment that runs the ticks. */
 export interface Ticker {
   /** Returns once no tick can be running. */
   stop(): Promise<void>;
+  /** Takes targets, by their place in the list, out of the config that the ticks read. */
+  forget(indexes: number[]): Promise<void>;
   resume(): Promise<void>;
 }
 
@@ -16,6 +19,7 @@ interface Runner {
   status?: { active?: unknown[] };
 }
 
+const CONFIG_KEY = "forewarm.yaml";
 const STOP_WITHIN_SECONDS = 180;
 
 export function openTicker(api: Kubernetes, name: string): Ticker {
@@ -57,6 +61,15 @@ export function openTicker(api: Kubernetes, name: string): Ticker {
         minTimeout: SECOND_MS,
         shouldRetry: ({ error }) => hasCode(error, "conflict"),
       });
+    },
+    async forget(indexes) {
+      const configMap = handleFor(api, `configmaps/${name}`, {
+        read: (options) => api.core.readNamespacedConfigMap({ namespace, name }, options),
+        patch: (change, options) => api.core.patchNamespacedConfigMap({ namespace, name, ...change }, options),
+      });
+      const config = parseDocument((await configMap.read()).data?.[CONFIG_KEY] ?? "");
+      for (const index of indexes.toReversed()) config.deleteIn(["targets", index]);
+      await configMap.disown(await configMap.patch({ data: { [CONFIG_KEY]: config.toString() } }));
     },
     async resume() {
       for (const [handle, spec] of undo) await set(handle, spec);

@@ -45,6 +45,11 @@ function toReplica(pods: V1Pod[], size: number): Replica {
   };
   return {
     id: min(pods, ({ metadata }) => metadata?.uid)!,
+    revision:
+      min(
+        pods,
+        ({ metadata }) => metadata?.labels?.["pod-template-hash"] ?? metadata?.labels?.["controller-revision-hash"],
+      ) ?? "",
     createdMs: min(pods, ({ metadata }) => metadata?.creationTimestamp?.getTime())!,
     scheduledMs: allReachedMs("PodScheduled"),
     readyMs: allReachedMs("Ready"),

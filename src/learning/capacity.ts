@@ -1,5 +1,5 @@
-import { greatest, max, median } from "d3-array";
-import { alignDown, DAY_MS, HOUR_MS, SECOND_MS } from "../time.ts";
+import { greatest, median } from "d3-array";
+import { alignDown, DAY_MS, HOUR_MS, SECOND_MS, type TimeRange } from "../time.ts";
 import { type Mix, servedRps } from "./demand.ts";
 import { hasStandingQueue, type Measurements, STEP_MS, valueAt } from "./measurements.ts";
 
@@ -13,18 +13,19 @@ export const CAPACITY_SIGNALS = {
 
 type Signal = keyof typeof CAPACITY_SIGNALS;
 
-export interface LearnedCapacity {
+interface Figure {
   /** At the mix that was usual when it was learned. */
   rps: number;
   tokensPerRequest?: number | undefined;
   signal: Signal;
-  /** The most replicas that the fleet has run. */
-  mostReplicas: number;
+}
+
+export interface LearnedCapacity extends Figure {
   /** What the figure holds for: the pods' image, arguments and GPUs, and the settings that define "healthy". */
   setup: string;
   setupSinceMs: number;
-  /** The figure is still the earlier setup's. */
-  isInherited: boolean;
+  /** The figure that this setup started from. */
+  inherited?: Figure | undefined;
 }
 
 export interface CapacityQuestion {
@@ -34,6 +35,7 @@ export interface CapacityQuestion {
   /** Absent when the workload could not be read, which is no reason to think that it changed. */
   setup: string | undefined;
   known: LearnedCapacity | undefined;
+  exclude: readonly TimeRange[];
 }
 
 interface Step {
@@ -46,6 +48,8 @@ const FULL_KV_CACHE = 0.9;
 const PREEMPTED_SHARE = 0.01;
 /** Fewer steps than this may be a fluke. */
 const MIN_STEPS = 3;
+/** A setup that is replaced this soon was most likely a bad rollout. */
+const SHORT_LIVED_MS = 2 * DAY_MS;
 const ALWAYS_STRAINED = 0.9;
 /** Queues form a little before throughput tops out. */
 const HEALTHY_SHARE_OF_LIMIT = 0.9;
@@ -59,11 +63,13 @@ function strainAt({ measurements, firstTokenGoalMs = Infinity }: CapacityQuestio
 }
 
 function evidence(question: CapacityQuestion, first: number, end: number): Step[] {
-  const { measurements, mix } = question;
+  const { measurements, mix, exclude } = question;
   const loadAt = (index: number): number =>
     servedRps(measurements, mix, index) / valueAt(measurements, "replicas", index);
   const steps: Step[] = [];
   for (let index = first; index < end; index++) {
+    const timeMs = measurements.startMs + (index + 0.5) * STEP_MS;
+    if (exclude.some(({ fromMs, toMs }) => timeMs >= fromMs && timeMs < toMs)) continue;
     const [loadRps, strain] = [loadAt(index), strainAt(question, index)];
     // A step that was swamped for two minutes and quiet for three would pin the strain on a modest load.
     const isSteady = [-1, 1].every((side) => Math.abs(loadAt(index + side) / loadRps - 1) < 0.15);
@@ -98,46 +104,37 @@ function saturation(heaviestFirst: Step[]): Pick<LearnedCapacity, "rps" | "signa
   return { rps: Math.max(healthyRps, HEALTHY_SHARE_OF_LIMIT * heaviestFirst[count - 1]!.loadRps), signal };
 }
 
-function atMix({ rps, tokensPerRequest = NaN }: LearnedCapacity, mix: Mix): number {
-  return rps * (tokensPerRequest / mix.tokensPerRequest || 1);
-}
-
-function setupOf(
-  { known, setup = known?.setup ?? "" }: CapacityQuestion,
-  endMs: number,
-): Pick<LearnedCapacity, "setup" | "setupSinceMs" | "isInherited"> {
-  if (!known) return { setup, setupSinceMs: 0, isInherited: false };
-  if (known.setup !== "" && known.setup !== setup) return { setup, setupSinceMs: endMs + HOUR_MS, isInherited: true };
-  return { setup, setupSinceMs: known.setupSinceMs, isInherited: known.isInherited };
+/** What a changed setup starts from: the last figure or, after a bad rollout, the one before it. */
+function carriedOver(known: LearnedCapacity, setup: string, endMs: number): LearnedCapacity {
+  if (known.setup === setup || known.setup === "") return { ...known, setup };
+  const { rps, tokensPerRequest, signal } = (endMs - known.setupSinceMs < SHORT_LIVED_MS && known.inherited) || known;
+  const inherited = { rps, tokensPerRequest, signal };
+  return { ...inherited, inherited, setup, setupSinceMs: endMs + HOUR_MS };
 }
 
 /**
- * What one replica serves while it stays healthy. A higher floor lowers the load on each replica, so a figure that
- * followed the load down would raise the floor for ever: it falls only on saturation, or after the setup changed.
+ * What one replica serves while it stays healthy. Too high a figure shows itself by saturation; too low a one raises
+ * the floor, lightens the load and is never found out. So it falls only on saturation. A changed setup keeps the
+ * figure but not the evidence, so that its first saturation is not outvoted by the old one's health.
  */
 export function learnCapacity(question: CapacityQuestion): LearnedCapacity | undefined {
-  const { measurements, mix, known } = question;
+  const { measurements, mix, setup = question.known?.setup ?? "" } = question;
   const endMs = alignDown(measurements.startMs + measurements.length * STEP_MS, HOUR_MS);
-  const { setup, setupSinceMs, isInherited } = setupOf(question, endMs);
+  const known = question.known && carriedOver(question.known, setup, endMs);
+  const context = { setupSinceMs: 0, ...known, setup, tokensPerRequest: mix.tokensPerRequest || undefined };
   const indexOf = (timeMs: number): number => Math.max(0, (timeMs - measurements.startMs) / STEP_MS);
-  const [first, end] = [indexOf(Math.max(setupSinceMs, endMs - EVIDENCE_WINDOW_MS)), indexOf(endMs)];
-  const steps = evidence(question, first, end);
-
-  const mostReplicas = Math.max(known?.mostReplicas ?? 1, Math.round(max(measurements.columns.replicas ?? []) ?? 1));
-  const context = {
-    tokensPerRequest: mix.tokensPerRequest || undefined,
-    mostReplicas,
-    setup,
-    setupSinceMs,
-    isInherited: false,
-  };
+  const steps = evidence(question, indexOf(Math.max(context.setupSinceMs, endMs - EVIDENCE_WINDOW_MS)), indexOf(endMs));
   const measured = saturation(steps);
   if (measured) return { ...context, ...measured };
 
   const healthyRps = steps.filter(({ strain }) => !strain)[MIN_STEPS - 1]?.loadRps ?? 0;
-  const bound = healthyRps > 0 ? { ...context, rps: healthyRps, signal: "never-pushed" as const } : undefined;
-  if (!known) return bound;
-  // An earlier setup's figure serves until the new one has seen a whole day, since a night alone would understate it.
-  if (bound && isInherited && endMs >= setupSinceMs + DAY_MS) return bound;
-  return { ...context, rps: Math.max(healthyRps, atMix(known, mix)), signal: known.signal, isInherited };
+  if (!known) return healthyRps > 0 ? { ...context, rps: healthyRps, signal: "never-pushed" } : undefined;
+  const keptRps = known.rps * ((known.tokensPerRequest ?? NaN) / mix.tokensPerRequest || 1);
+  return { ...context, rps: Math.max(healthyRps, keptRps), signal: known.signal };
+}
+
+/** The most replicas that the fleet has run, not counting a rollout's brief surge. */
+export function provenReplicas({ columns }: Measurements): number {
+  const counts = columns.replicas?.filter((count) => count > 0).toSorted();
+  return Math.round(counts?.at(-MIN_STEPS) ?? 1);
 }

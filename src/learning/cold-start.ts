@@ -1,10 +1,15 @@
-import { median, quantile } from "d3-array";
+import { median, min, quantile } from "d3-array";
 import type { Replica } from "../floor/workload.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+
+/** In the order in which they are preferred: a peak will need fresh nodes, and a rollout reuses its own. */
+export const START_KINDS = { fresh: "on fresh nodes", warm: "on warm nodes", rollout: "in a rollout" };
 
 /** One replica's way from creation to first Ready. */
 export interface Start {
   id: string;
+  revision: string;
+  kind: keyof typeof START_KINDS;
   createdMs: number;
   /** The part spent waiting for a node. */
   waitMs: number;
@@ -21,21 +26,38 @@ const LONGEST_START_MS = 2 * HOUR_MS;
 /** With too few starts to compare, only one this short is believed. */
 const LONGEST_LONE_START_MS = 45 * MINUTE_MS;
 const OUTLIER_FACTOR = 2;
+/** A slow start with this many like it, itself included, is no fluke. */
+const CLUSTER_SIZE = 3;
+const ROLLOUT_MS = 3 * HOUR_MS;
 
-function startOf({ id, createdMs, scheduledMs = createdMs, readyMs, hasRestarted }: Replica): Start[] {
+type Seen = Pick<Start, "revision" | "createdMs">;
+
+/** On a full cluster a rollout's pods wait for the old ones to drain, which would pass for a node being made. */
+function isRollout({ revision, createdMs }: Seen, all: readonly Seen[]): boolean {
+  const firstMs = min(all, (other) => (other.revision === revision ? other.createdMs : undefined))!;
+  return createdMs - firstMs < ROLLOUT_MS && all.some((other) => other.createdMs < firstMs);
+}
+
+function startOf(replica: Replica, all: readonly Seen[]): Start[] {
+  const { id, revision, createdMs, scheduledMs = createdMs, readyMs, hasRestarted } = replica;
   // Kubernetes keeps only the last change of readiness, which after a restart is not the first.
   if (readyMs === undefined || hasRestarted) return [];
-  const start = { id, createdMs, waitMs: scheduledMs - createdMs, totalMs: readyMs - createdMs };
-  return start.totalMs > 0 && start.totalMs <= LONGEST_START_MS && start.waitMs <= STUCK_WAIT_MS ? [start] : [];
+  const [waitMs, totalMs] = [scheduledMs - createdMs, readyMs - createdMs];
+  if (totalMs <= 0 || totalMs > LONGEST_START_MS || waitMs > STUCK_WAIT_MS) return [];
+  const kind = isRollout(replica, all) ? "rollout" : waitMs >= FRESH_NODE_WAIT_MS ? "fresh" : "warm";
+  return [{ id, revision, kind, createdMs, waitMs, totalMs }];
 }
 
 function byKind(starts: readonly Start[]): Start[][] {
-  return [true, false].map((isFresh) => starts.filter(({ waitMs }) => waitMs >= FRESH_NODE_WAIT_MS === isFresh));
+  return Object.keys(START_KINDS).map((kind) => starts.filter((start) => start.kind === kind));
 }
 
-/** A start is kept as first seen, so a later flap cannot stretch it. Warm starts never crowd out those on fresh nodes. */
+/** A start is kept as first seen, so a later flap cannot stretch it. No kind crowds out another. */
 export function rememberStarts(known: readonly Start[], replicas: readonly Replica[], nowMs: number): Start[] {
-  const seen = replicas.flatMap(startOf).filter(({ id }) => !known.some((start) => start.id === id));
+  const all = [...known, ...replicas];
+  const seen = replicas
+    .filter(({ id }) => !known.some((start) => start.id === id))
+    .flatMap((replica) => startOf(replica, all));
   const recent = [...known, ...seen]
     .filter(({ createdMs }) => createdMs > nowMs - REMEMBERED_MS)
     .toSorted((first, second) => first.createdMs - second.createdMs);
@@ -44,23 +66,26 @@ export function rememberStarts(known: readonly Start[], replicas: readonly Repli
 
 function believable(starts: Start[]): Start[] {
   const limitMs =
-    starts.length < 3 ? LONGEST_LONE_START_MS : OUTLIER_FACTOR * median(starts, ({ totalMs }) => totalMs)!;
-  return starts.filter(({ totalMs }) => totalMs <= limitMs);
+    starts.length < CLUSTER_SIZE ? LONGEST_LONE_START_MS : OUTLIER_FACTOR * median(starts, ({ totalMs }) => totalMs)!;
+  const hasPeers = (totalMs: number): boolean =>
+    starts.filter((other) => Math.abs(other.totalMs / totalMs - 1) < 0.25).length >= CLUSTER_SIZE;
+  return starts.filter(({ totalMs }) => totalMs <= limitMs || (totalMs <= LONGEST_LONE_START_MS && hasPeers(totalMs)));
 }
 
 export interface MeasuredStart {
   coldStartMs: number;
   waitMs: number;
   count: number;
-  onFreshNodes: boolean;
+  kind: Start["kind"];
 }
 
-/** The 90th percentile: of starts on fresh nodes if there are any, since that is what a peak will need. */
+/** The 90th percentile of the most telling kind of start that there is. */
 export function measureColdStart(starts: readonly Start[]): MeasuredStart | undefined {
-  const [fresh = [], warm = []] = byKind(starts).map(believable);
-  const chosen = fresh.length > 0 ? fresh : warm;
-  if (chosen.length === 0) return undefined;
+  const chosen = byKind(starts)
+    .map(believable)
+    .find(({ length }) => length > 0);
+  if (!chosen) return undefined;
   const high = (key: "totalMs" | "waitMs"): number =>
     Math.round(quantile(chosen, 0.9, (start) => start[key])! / SECOND_MS) * SECOND_MS;
-  return { coldStartMs: high("totalMs"), waitMs: high("waitMs"), count: chosen.length, onFreshNodes: chosen === fresh };
+  return { coldStartMs: high("totalMs"), waitMs: high("waitMs"), count: chosen.length, kind: chosen[0]!.kind };
 }

@@ -2,8 +2,8 @@ import type { Workload } from "../floor/workload.ts";
 import type { Series } from "../series.ts";
 import type { Target } from "../target.ts";
 import { counted, rate, span } from "../wording.ts";
-import { CAPACITY_SIGNALS, type LearnedCapacity, learnCapacity } from "./capacity.ts";
-import { measureColdStart, type MeasuredStart, rememberStarts, type Start } from "./cold-start.ts";
+import { CAPACITY_SIGNALS, type LearnedCapacity, learnCapacity, provenReplicas } from "./capacity.ts";
+import { measureColdStart, type MeasuredStart, rememberStarts, type Start, START_KINDS } from "./cold-start.ts";
 import { type Mix, trueDemand, usualMix } from "./demand.ts";
 import type { Measurements } from "./measurements.ts";
 
@@ -39,18 +39,17 @@ function capacityFor(
   if (written.capacityRps !== undefined || written.demand?.kind !== "model") return undefined;
   const { firstTokenGoalMs } = written.demand;
   const setup = workload && [workload.fingerprint, mix.promptWeight, firstTokenGoalMs].join("/");
-  return learnCapacity({ measurements, mix, firstTokenGoalMs, setup, known });
+  return learnCapacity({ measurements, mix, firstTokenGoalMs, setup, known, exclude: written.exclude });
 }
 
-function capacityOrigin({ rps, signal, isInherited }: LearnedCapacity): string {
-  const age = isInherited ? " It dates from before the pods changed, and is being learned anew." : "";
-  return `Capacity is ${rate(rps)} a replica: ${CAPACITY_SIGNALS[signal]}.${age}`;
+function capacityOrigin({ rps, signal }: LearnedCapacity): string {
+  return `Capacity is ${rate(rps)} a replica: ${CAPACITY_SIGNALS[signal]}.`;
 }
 
 function coldStartOrigin(measured: MeasuredStart | undefined, defaultMs: number): string {
   if (!measured) return `Cold start is the default of ${span(defaultMs)}, as no start has been measured yet.`;
-  const { coldStartMs, count, onFreshNodes } = measured;
-  return `Cold start is ${span(coldStartMs)}, from ${counted(count, "start")} on ${onFreshNodes ? "fresh" : "warm"} nodes.`;
+  const { coldStartMs, count, kind } = measured;
+  return `Cold start is ${span(coldStartMs)}, from ${counted(count, "start")} ${START_KINDS[kind]}.`;
 }
 
 /** What the user set always wins over what is learned. */
@@ -65,7 +64,7 @@ export function learn(lessons: Lessons): Learned {
   const origins: Origins = {};
   if (capacity) {
     target.capacityRps = capacity.rps;
-    target.provenReplicas = capacity.signal === "never-pushed" ? capacity.mostReplicas : undefined;
+    target.provenReplicas = capacity.signal === "never-pushed" ? provenReplicas(measurements) : undefined;
     origins.capacity = capacityOrigin(capacity);
   }
   if (written.measuresColdStart) {

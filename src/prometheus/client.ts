@@ -31,6 +31,11 @@ export interface Prometheus {
 const STEPS_PER_CHUNK = 2016;
 const MAX_REPLY_MEGABYTES = 32;
 const RETRIES = 2;
+/** After this many queries in a row got no answer, the rest fail at once for a while, so that no target starves. */
+const SILENT_QUERIES = 4;
+const SILENCE_PAUSE_MS = 120 * SECOND_MS;
+
+class NoAnswer extends Error {}
 
 /** Read at each request, because mounted tokens are rotated. */
 async function readSecret(file: string): Promise<string> {
@@ -82,7 +87,7 @@ async function request(settings: PrometheusSettings, url: URL): Promise<Labelled
     });
     return await readReply(response);
   } catch (error) {
-    if (signal.aborted) throw new Error(`no answer in ${settings.timeoutMs / SECOND_MS} s; see prometheus.timeout`);
+    if (signal.aborted) throw new NoAnswer(`no answer in ${settings.timeoutMs / SECOND_MS} s; see prometheus.timeout`);
     const { type, code } = error as { type?: string; code?: string };
     if (type === "max-size")
       throw new AbortError(`the reply is over ${MAX_REPLY_MEGABYTES} MB; sum the query's series`);
@@ -112,7 +117,7 @@ async function queryChunk(settings: PrometheusSettings, query: string, steps: St
     return await pRetry(() => request(settings, url), { retries: RETRIES, minTimeout: 200, randomize: true });
   } catch (error) {
     const code = error instanceof TargetError ? error.code : "prometheus-unavailable";
-    throw new TargetError(code, `${place}: ${messageOf(error)}.`);
+    throw Object.assign(new TargetError(code, `${place}: ${messageOf(error)}.`), { cause: error });
   }
 }
 
@@ -125,9 +130,24 @@ function chunksOf({ firstMs, lastMs, stepMs }: Steps): Steps[] {
 }
 
 export function connectPrometheus(settings: PrometheusSettings): Prometheus {
+  let silence: { count: number; untilMs: number; error: TargetError } | undefined;
+  async function unlessSilent(query: string, steps: Steps): Promise<LabelledSamples[]> {
+    if (silence && silence.count >= SILENT_QUERIES && performance.now() < silence.untilMs) throw silence.error;
+    try {
+      const found = await queryChunk(settings, query, steps);
+      silence = undefined;
+      return found;
+    } catch (error) {
+      const isSilent = error instanceof TargetError && error.cause instanceof NoAnswer;
+      silence = isSilent
+        ? { count: (silence?.count ?? 0) + 1, untilMs: performance.now() + SILENCE_PAUSE_MS, error }
+        : undefined;
+      throw error;
+    }
+  }
   return {
     async range(query, steps) {
-      const chunks = await pMap(chunksOf(steps), (chunk) => queryChunk(settings, query, chunk), { concurrency: 2 });
+      const chunks = await pMap(chunksOf(steps), (chunk) => unlessSilent(query, chunk), { concurrency: 2 });
       const joined = new Map<string, LabelledSamples>();
       for (const { labels, samples } of chunks.flat()) {
         const key = describeLabels(labels);

@@ -6,7 +6,7 @@ import { badSamples, isRate } from "../history/source.ts";
 import { EVIDENCE_WINDOW_MS } from "../learning/capacity.ts";
 import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../learning/measurements.ts";
 import type { DemandSource } from "../target.ts";
-import { HOUR_MS } from "../time.ts";
+import { HOUR_MS, type TimeRange } from "../time.ts";
 import type { Prometheus, Steps } from "./client.ts";
 import { type ColumnQueries, combined, demandQueries, healthQueries, noReplicasQuery } from "./queries.ts";
 import { describeLabels, type LabelledSamples } from "./reply.ts";
@@ -17,6 +17,8 @@ export interface MeasureRequest {
   known: Measurements;
   withHealth: boolean;
   scaler?: LiveScaler | undefined;
+  /** Since when a pod that is there now has been ready; after that, absent series cannot mean no replicas. */
+  servingSinceMs?: number | undefined;
 }
 
 /** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
@@ -68,16 +70,20 @@ async function fillIdleSteps(
   prometheus: Prometheus,
   all: Measurements,
   scaler: LiveScaler,
-  sinceMs: number,
+  range: TimeRange,
 ): Promise<void> {
   const requests = all.columns.requests!;
   const timeOf = (index: number): number => all.startMs + (index + 1) * STEP_MS;
   const firstKnown = requests.findIndex((rate) => !Number.isNaN(rate));
   const first = requests.findIndex(
-    (rate, index) => Number.isNaN(rate) && index > firstKnown && timeOf(index) >= sinceMs,
+    (rate, index) => Number.isNaN(rate) && index > firstKnown && timeOf(index) >= range.fromMs,
   );
-  if (first < 0) return;
-  const steps = { firstMs: timeOf(first), lastMs: timeOf(requests.findLastIndex(Number.isNaN)), stepMs: STEP_MS };
+  if (first < 0 || timeOf(first) > range.toMs) return;
+  const steps = {
+    firstMs: timeOf(first),
+    lastMs: Math.min(range.toMs, timeOf(requests.findLastIndex(Number.isNaN))),
+    stepMs: STEP_MS,
+  };
   const idle = await prometheus.range(noReplicasQuery(scaler.workload, (userValueOf(scaler) ?? 0) === 0), steps);
   for (const [timeMs] of idle.flatMap(({ samples }) => samples)) requests[(timeMs - all.startMs) / STEP_MS - 1] ||= 0;
 }
@@ -98,22 +104,25 @@ export async function measure(
   prometheus: Prometheus,
   request: MeasureRequest,
 ): Promise<{ measurements: Measurements; notices: Notice[] }> {
-  const { demand, known, withHealth, scaler } = request;
+  const { demand, known, withHealth, scaler, servingSinceMs = Infinity } = request;
   const steps = stepsAfter(known, "requests");
   const [fresh, notices] =
     demand.kind === "model"
       ? [await readColumns(prometheus, demandQueries(demand), steps), [] as Notice[]]
       : await readQuery(prometheus, demand.query, steps);
+  const goOnWithout = (error: unknown): number => notices.push({ code: "extras-not-read", message: messageOf(error) });
   const layers = [known, fresh];
   if (withHealth && demand.kind === "model") {
     // Histograms make this the heavier query, and demand is worth having without it.
     await readColumns(prometheus, healthQueries(demand), stepsAfter(known, "leastWaiting", EVIDENCE_WINDOW_MS)).then(
       (health) => layers.push(health),
-      (error: unknown) => notices.push({ code: "health-not-read", message: messageOf(error) }),
+      goOnWithout,
     );
   }
   const measurements = overlay(known.startMs, known.length, layers);
   if (lastSampleMs(measurements, "requests") === undefined) throw noSeries(demand);
-  if (scaler) await fillIdleSteps(prometheus, measurements, scaler, steps.firstMs);
+  // A new pod takes a few scrapes to show a rate.
+  const idleRange = { fromMs: steps.firstMs, toMs: servingSinceMs + STEP_MS };
+  if (scaler) await fillIdleSteps(prometheus, measurements, scaler, idleRange).catch(goOnWithout);
   return { measurements, notices };
 }

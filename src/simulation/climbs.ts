@@ -15,7 +15,7 @@ export interface Climb {
   from: number;
   to: number;
   reason: Reason;
-  /** When all of the new replicas served. */
+  /** When the new replicas that the peak needed were all serving. */
   readyMs: number | undefined;
   /** When demand first needed the last of them, or came closest to it, in the following hour. */
   peakMs: number;
@@ -39,7 +39,8 @@ export function findClimbs(ticks: TickFloor[], load: Float64Array, course: Cours
     const first = (timeMs - startMs) / MINUTE_MS;
     const hour = [...load.subarray(first, first + WATCHED_MINUTES)];
     const peakLoad = Math.max(...hour);
-    const readyMinute = course.ready.subarray(first, first + WATCHED_MINUTES).findIndex((ready) => ready >= to);
+    const needed = Math.min(to, Math.ceil(peakLoad));
+    const readyMinute = course.ready.subarray(first, first + WATCHED_MINUTES).findIndex((ready) => ready >= needed);
     const unserved = ({ ready }: Course): number =>
       sum(hour, (demand, minute) => Math.max(0, demand - ready[first + minute]!)) / sum(hour);
     return [
@@ -49,7 +50,7 @@ export function findClimbs(ticks: TickFloor[], load: Float64Array, course: Cours
         to,
         reason,
         readyMs: readyMinute < 0 ? undefined : timeMs + readyMinute * MINUTE_MS,
-        peakMs: timeMs + hour.findIndex((demand) => demand > to - 1 || demand === peakLoad) * MINUTE_MS,
+        peakMs: timeMs + hour.findIndex((demand) => demand > needed - 1 || demand === peakLoad) * MINUTE_MS,
         peakLoad,
         unserved: unserved(course),
         unservedAlone: unserved(alone),

@@ -26,3 +26,9 @@ tests:
           - { labels: '{alertname="ForewarmStopped", target="resting"}', value: 1 }
           - { labels: '{alertname="ForewarmTargetFailing", target="fought"}', value: 1 }
           - { labels: '{alertname="ForewarmTargetDegraded", target="blind"}', value: 1 }
+  - interval: 1m
+    input_series: []
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 2h
+        exp_samples: [{ labels: '{alertname="ForewarmSilent"}', value: 1 }]

@@ -75,6 +75,20 @@ describe("missing history", () => {
     expect(llama.tick(120, NO_HISTORY).floor).toBe(3);
   });
 
+  it.each([
+    ["as a peak ends is no surge", 11, [2, 11]],
+    ["in a surge keeps it, but does not stack it on the next peak", 2, [11, 11]],
+  ])("that starts %s", (_, previousReplicas, floors) => {
+    const llama = object();
+    const stored = (minutes: number, replicas: number) =>
+      llama.tick(minutes, {
+        ...forecastOf(replicas, START_MS + minutes * MINUTE_MS, START_MS),
+        outage: { cause: NO_HISTORY.cause, previousReplicas },
+      }).floor;
+    llama.tick(0, 11);
+    expect([stored(5, 2), stored(600, 11)]).toEqual(floors);
+  });
+
   it("fails a target that has never had any", () => {
     expect(object().tick(0, NO_HISTORY).codes).toContain("no-forecast");
   });
@@ -92,10 +106,11 @@ describe("reverts", () => {
 
   it("end in contested even when each raise outlives a tick", () => {
     expect(revertEvery(10, 3).tick(30, 5)).toMatchObject({ floor: 1, reason: "contested" });
+    expect(revertEvery(60, 3).tick(180, 5)).toMatchObject({ floor: 1, reason: "contested" });
   });
 
-  it("do not add up when they are ordinary deploys an hour apart", () => {
-    expect(revertEvery(60, 5).tick(300, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
+  it("do not add up when they are ordinary deploys two hours apart", () => {
+    expect(revertEvery(120, 5).tick(600, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
   });
 
   it("are tried against once more after six hours", () => {

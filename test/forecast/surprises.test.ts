@@ -98,6 +98,16 @@ describe("a gap at the end of history", () => {
     expect(Math.min(...floors(forecaster, time(14, 12), time(15, 12)))).toBeGreaterThanOrEqual(before);
   });
 
+  test("holds a surge without growing it, or stacking it on the next peak", () => {
+    const surged = altered(traffic(15, office()), time(14, 3), Infinity, () => 20);
+    const forecaster = forecasterOf(altered(surged, time(14, 3, 20), Infinity, () => NaN));
+    const before = forecaster.at(time(14, 3, 20))!.replicas;
+    const night = floors(forecaster, time(14, 3, 30), time(14, 7));
+    expect(Math.min(...night)).toBeGreaterThanOrEqual(20);
+    expect(Math.max(...night)).toBeLessThanOrEqual(1.15 * before);
+    expect(forecaster.at(time(14, 11))!.replicas).toBeLessThan(35);
+  });
+
   test("does not keep a dip that was last seen", () => {
     const history = altered(
       traffic(14, () => 10),

@@ -115,6 +115,20 @@ describe("a history file", () => {
     expect(read(text, hints)).toEqual(CLEAN);
   });
 
+  it("adds up pods that were scraped at different moments", () => {
+    const pod = (second: number) => ({
+      metric: { second },
+      values: SAMPLES.map(([timeMs]) => [timeMs / 1000 + second, "5"]),
+    });
+    expect([...new Set(read(reply(pod(0), pod(7), pod(21)), { sum: true }).rates)]).toEqual([15]);
+  });
+
+  it("takes a fall in a summed counter as unknown, not as a restart from zero", () => {
+    const lines = [9000, 10_800, 7000, 8800].map((count, index) => `${isoTime(START_MS + index * STEP_MS)},${count}`);
+    const counted = csv([...lines, `${isoTime(START_MS + 4 * STEP_MS)},10600`]);
+    expect([...read(counted, { values: "counter" }).rates]).toEqual([1, NaN, 1, 1]);
+  });
+
   it("does not guess day from month, or thousands from decimals", () => {
     const text = 'time,rate\n01/02/2027 10:00,"1,234"\n01/02/2027 10:05,7';
     expect(() => read(text)).toThrow('line 2: "01/02/2027 10:00" could be day first or month first. Add --date-order');

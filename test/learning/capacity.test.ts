@@ -5,7 +5,11 @@ import { STEP_MS } from "../../src/learning/measurements.ts";
 const STEPS_A_DAY = 288;
 
 /** Two replicas whose load climbs to `peakRps` each through every day. */
-function learned(days: number, peakRps: number, { known, setup = "a", limitRps = Infinity, extra = {}, goalMs } = {}) {
+function learned(
+  days: number,
+  peakRps: number,
+  { known, setup = "a", limitRps = Infinity, extra = {}, exclude = [], goalMs } = {},
+) {
   const column = (value: (load: number, index: number) => number) =>
     Float64Array.from({ length: days * STEPS_A_DAY }, (_, index) =>
       value((peakRps * ((index % STEPS_A_DAY) + 1)) / STEPS_A_DAY, index),
@@ -23,6 +27,7 @@ function learned(days: number, peakRps: number, { known, setup = "a", limitRps =
     firstTokenGoalMs: goalMs,
     setup,
     known,
+    exclude,
   });
 }
 
@@ -38,14 +43,24 @@ it("falls on evidence of saturation, and rises on healthy load above it", () => 
   expect(learned(20, 6, { known: pushed }).rps).toBeCloseTo(6, 1);
 });
 
-it("is learned anew once a changed pod template has seen a whole day", () => {
+it("keeps its figure through a new image on a quiet day, but falls at that image's first saturation", () => {
   const inherited = learned(2, 1, { known: pushed, setup: "b" });
-  expect(inherited).toMatchObject({ rps: pushed.rps, isInherited: true });
-  expect(learned(4, 1, { known: inherited, setup: "b" })).toMatchObject({
-    rps: expect.closeTo(1, 1),
-    signal: "never-pushed",
-    isInherited: false,
-  });
+  expect(learned(4, 1, { known: inherited, setup: "b" }).rps).toBe(pushed.rps);
+  // Two healthy days at up to 4 req/s would outvote one strained hour, had the image not changed.
+  const slower = { meanWaiting: (load, index) => (index > 2.2 * STEPS_A_DAY && load > 2 && load < 2.3 ? 100 : 0) };
+  const upToThen = { requests: (load, index) => (index > 2 * STEPS_A_DAY && load > 2.3 ? NaN : 2 * load) };
+  expect(learned(3, 4, { known: pushed, extra: { ...slower, ...upToThen } }).rps).toBeCloseTo(4, 1);
+  expect(learned(3, 4, { known: inherited, setup: "b", extra: { ...slower, ...upToThen } }).rps).toBeCloseTo(2, 1);
+});
+
+it("forgets a bad rollout that is rolled back", () => {
+  const bad = learned(3, 3, { known: learned(2, 1, { known: pushed, setup: "b" }), setup: "b", limitRps: 1 });
+  expect(bad.rps).toBeCloseTo(1, 1);
+  expect(learned(3, 0.5, { known: bad, setup: "a" }).rps).toBe(pushed.rps);
+});
+
+it("learns nothing from an excluded range", () => {
+  expect(learned(2, 3, { known: pushed, limitRps: 1, exclude: [{ fromMs: 0, toMs: Infinity }] }).rps).toBe(pushed.rps);
 });
 
 it.each([

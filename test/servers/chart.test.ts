@@ -76,10 +76,16 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
 
     const mistyped = await own.helm(["upgrade", "forewarm", CHART], valuesFor({ ...kept, coldStart: "12 minuets" }));
     expect(mistyped).toMatchObject({ exitCode: 1, hookLog: expect.stringContaining("targets[0].coldStart") });
-    expect(await own.helm(["upgrade", "forewarm", CHART], valuesFor(kept))).toMatchObject({
-      exitCode: 0,
-      hookLog: expect.stringContaining("floor 6 -> 0"),
-    });
+    // An upgrade that fails after its hook leaves the ticks running, without the target that was released.
+    const halfway = await own.helm(["upgrade", "forewarm", CHART], valuesFor(kept, { hpa: "no-such-namespace/other" }));
+    expect(halfway).toMatchObject({ exitCode: 1, hookLog: expect.stringContaining("floor 6 -> 0") });
+    expect(await isSuspended()).toBe(false);
+    expect(
+      await own.helm(["upgrade", "forewarm", CHART], { ...valuesFor(kept), release: { force: true } }),
+    ).toMatchObject({ exitCode: 0 });
+    await own.kubectl("patch", "configmap", "forewarm", "-p", '{"data":{"forceRelease":"false"}}');
+    expect((await tick()).exitCode).toBe(0);
+
     expect([(await dropped.object()).spec.minReplicaCount, await busy.floor(), await isSuspended()]).toEqual([
       undefined,
       4,

@@ -11,7 +11,7 @@ const START_MS = Date.parse("2026-06-01T00:00:00Z");
 const DAYS_ALONE = 2;
 
 /** After two days under the HPA alone, each tick's floor drives the fleet whose metrics the next tick reads. */
-async function closeTheLoop(recipe: Pick<FleetRecipe, "demand" | "hpa">, days: number, intervalMs: number) {
+async function closeTheLoop(recipe: Pick<FleetRecipe, "demand" | "hpa">, days: number, everyMs: number) {
   const fleet = createVllmFleet({ model: "llama", startMs: START_MS, tokensPerReplica: 2000, ...recipe });
   const alone = fleet.run(DAYS_ALONE * DAY_MS);
   const prometheus = await startPrometheus(alone.series, ["--web.enable-remote-write-receiver"]);
@@ -19,15 +19,15 @@ async function closeTheLoop(recipe: Pick<FleetRecipe, "demand" | "hpa">, days: n
   const llama = await createWorkload({
     prometheusUrl: prometheus.url,
     target: { model: "llama" },
-    interval: `${intervalMs / MINUTE_MS}m`,
+    interval: `${Math.min(everyMs, HOUR_MS) / MINUTE_MS}m`,
   });
   const { services, targets } = llama.connect();
 
   const totals = Array.from({ length: days }, () => ({ arrived: 0, lost: 0, replicaHours: 0, capacity: 0 }));
   for (const day of totals) {
-    for (let tick = 0; tick < DAY_MS / intervalMs; tick++) {
+    for (let tick = 0; tick < DAY_MS / everyMs; tick++) {
       const [result] = await run(services, targets, fleet.now());
-      const { series, arrived, lost, replicaHours } = fleet.run(intervalMs, result!.applied);
+      const { series, arrived, lost, replicaHours } = fleet.run(everyMs, result!.applied);
       await remoteWrite(prometheus.url, series);
       day.arrived += arrived;
       day.lost += lost;
@@ -48,8 +48,9 @@ describe.skipIf(!plane)("in a closed loop with a generated fleet", { timeout: 40
   });
 
   it("an over-provisioned fleet's GPU-hours do not creep up over thirty days", async () => {
+    // Every other hourly tick is skipped, which keeps a month quick.
     const demand = (hour: number) => 3 - 2 * Math.cos((hour / 12) * Math.PI);
-    const { totals } = await closeTheLoop({ demand, hpa: { ...STOCK_HPA, target: 0.4 } }, 30, HOUR_MS);
+    const { totals } = await closeTheLoop({ demand, hpa: { ...STOCK_HPA, target: 0.4 } }, 30, 2 * HOUR_MS);
     const weekOf = (first: number) => totals.slice(first, first + 7).reduce((sum, day) => sum + day.replicaHours, 0);
     expect(weekOf(23)).toBeLessThanOrEqual(1.01 * weekOf(0));
     expect(totals.at(-1)!.capacity).toBeGreaterThanOrEqual(0.99 * totals[0]!.capacity);

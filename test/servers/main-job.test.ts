@@ -154,6 +154,17 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(await llama.floor()).toBe(1);
   });
 
+  it("in observe mode, lets go of a busy fleet only as its load falls", async () => {
+    const llama = await workload();
+    await llama.tick(DURING_MS);
+    expect(await llama.tick(DURING_MS, { observe: true })).toMatchObject({
+      applied: 8,
+      notices: [{ code: "release-waiting" }],
+    });
+    expect(await llama.tick(AFTER_MS, { observe: true })).toMatchObject({ applied: 1, notices: [] });
+    expect((await llama.object()).metadata.annotations).toBeUndefined();
+  });
+
   it("restores during a peak once the HPA's own metric holds the fleet", async () => {
     const llama = await workload();
     await llama.tick(DURING_MS);

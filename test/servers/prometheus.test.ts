@@ -153,6 +153,24 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     await expect(read({ model: "new" }, { url, timeout: words.includes("1 s") ? "1s" : "20s" })).rejects.toThrow(words);
   });
 
+  it("stops waiting for a server that answers nobody, so that later targets are not starved", async () => {
+    let requests = 0;
+    const silent = connectPrometheus({ url: await serve(() => requests++), headers: {}, timeoutMs: 300 });
+    const ask = () =>
+      expect(silent.range("up", { firstMs: NOW_MS, lastMs: NOW_MS, stepMs: MINUTE_MS })).rejects.toThrow("no answer");
+    await Promise.all([ask(), ask(), ask(), ask()]);
+    const asked = requests;
+    await ask();
+    expect(requests).toBe(asked);
+  });
+
+  it("does not take absent series for idleness while a pod is serving", async () => {
+    const workload = { kind: "Deployment", namespace: "inference", name: "unlisted" };
+    const readWorkload = async () => ({ replicas: [{ createdMs: 0, readyMs: NOW_MS - 10 * HOUR_MS }] });
+    const history = await read({ model: "sleepy" }, {}, { ...UNBOUNDED_SCALER, value: 0, workload, readWorkload });
+    expect([rateAt(history, 11), rateAt(history, 9)]).toEqual([0, NaN]);
+  });
+
   it("sends headers and a rotated token over TLS with a custom CA", async () => {
     const certificate = await makeCertificate(scratch);
     const seen = new Set();

@@ -41,10 +41,20 @@ describe.skipIf(!plane)("setting up", () => {
       ...series,
       name: series.name.replace("vllm:", "ray_vllm_"),
     }));
+    const inStaging = scraped("wordy", 1, 6000).map((series) => ({
+      ...series,
+      labels: { ...series.labels, namespace: "staging" },
+    }));
     const unlabelled = scraped("by-arguments", 1)
       .filter(({ labels }) => labels.pod === "llama-0")
       .map((series) => ({ ...series, labels: { ...series.labels, pod: "", namespace: "" } }));
-    prometheus = await startPrometheus([...scraped(MODEL, 8), ...scraped("wordy", 1, 6000), ...onRay, ...unlabelled]);
+    prometheus = await startPrometheus([
+      ...scraped(MODEL, 8),
+      ...scraped("wordy", 1, 6000),
+      ...onRay,
+      ...unlabelled,
+      ...inStaging,
+    ]);
   });
   afterAll(() => prometheus.stop());
 
@@ -83,6 +93,7 @@ describe.skipIf(!plane)("setting up", () => {
     ["wrong-model", { target: { model: "Llama-3.3-70b" } }, `Did you mean "${MODEL}"?`],
     ["wrong-prefix", { target: { model: "on-ray" } }, 'metricPrefix: "ray_vllm_"'],
     ["wrong-labels", { target: { labels: { namespace: "elsewhere" } } }, "Correct labels"],
+    ["shared-model", { target: { model: "wordy" } }, "Set labels"],
     ["short-history", { target: { model: "wordy" } }, "history for 24 hours"],
     ["short-grace-period", { target: { model: "wordy" } }, "terminationGracePeriodSeconds"],
     ["missing-permission", { rules: [{ ...RUN_RULES[0], verbs: ["get"] }] }, "may not patch horizontalpodautoscalers"],

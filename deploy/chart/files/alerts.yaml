@@ -36,3 +36,11 @@ groups:
         annotations:
           summary: "Forewarm is degraded for {{ $labels.target }}: {{ $labels.reason }}."
           description: Run `forewarm doctor`, which says how to mend it.
+      # The rules above forget after a day; this one lasts.
+      - alert: ForewarmSilent
+        expr: absent(forewarm_status)
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: No metrics have come from Forewarm for an hour.
+          description: If it has stopped, floors stay where they were. Check its pods, and that they are scraped.

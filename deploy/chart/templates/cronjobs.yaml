@@ -9,8 +9,6 @@ metadata:
 spec:
   schedule: {{ ternary "0 * * * *" (printf "*/%d * * * *" $minutes) (eq $minutes 60) | quote }}
   timeZone: Etc/UTC
-  # Stated, so that an upgrade resumes what its hook suspended.
-  suspend: false
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: {{ mul $minutes 60 }}
   successfulJobsHistoryLimit: 1

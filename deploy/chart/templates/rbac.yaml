@@ -30,9 +30,9 @@
 
 {{- $roles = append $roles (dict "name" (printf "%s-store" $name) "namespace" (.Values.config.storeNamespace | default .Release.Namespace) "accounts" $both "rules" (list
   (dict "apiGroups" (list "") "resources" (list "configmaps") "resourceNames" $stores "verbs" (list "get" "create" "patch")))) }}
-{{- /* Only the hooks may stop the ticks. */}}
+{{- /* Only the hooks may stop the ticks and edit their config. */}}
 {{- $roles = append $roles (dict "name" (last $both) "namespace" .Release.Namespace "accounts" (rest $both) "rules" (list
-  (dict "apiGroups" (list "batch" "apps") "resources" (list "cronjobs" "deployments") "resourceNames" (list $name) "verbs" (list "get" "patch"))
+  (dict "apiGroups" (list "" "batch" "apps") "resources" (list "configmaps" "cronjobs" "deployments") "resourceNames" (list $name) "verbs" (list "get" "patch"))
   (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list")))) }}
 
 {{- range $both }}
