@@ -84,5 +84,6 @@ export function backtest(
   request: BacktestRequest,
   nowMs: number,
 ): Promise<(Backtest | TargetResult)[]> {
-  return eachTarget(targets, (target) => backtestTarget(services, target, request, nowMs));
+  // One at a time: a replay holds the process for seconds, in which the others' requests would time out.
+  return eachTarget(targets, (target) => backtestTarget(services, target, request, nowMs), 1);
 }

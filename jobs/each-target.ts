@@ -20,8 +20,9 @@ function failure(name: string, error: unknown): TargetResult {
 export function eachTarget<Item extends { name: string }, Result>(
   targets: readonly Item[],
   job: (target: Item) => Promise<Result>,
+  concurrency = TARGETS_AT_ONCE,
 ): Promise<(Result | TargetResult)[]> {
   return pMap(targets, (target) => job(target).catch((error: unknown) => failure(target.name, error)), {
-    concurrency: TARGETS_AT_ONCE,
+    concurrency,
   });
 }

@@ -69,6 +69,16 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect((await llama.tick(DURING_MS)).floor).toBeLessThan(10);
   });
 
+  it("raises the floor even while the HPA is above it, so that it holds when the HPA lets go", async () => {
+    const llama = await workload();
+    llama.setWaiting(150);
+    await expect.poll(llama.replicas).toBe(15);
+    const { floor } = await llama.tick(BEFORE_MS);
+    llama.setWaiting(0);
+    await expect.poll(llama.replicas).toBe(floor);
+    expect(floor).toBeGreaterThanOrEqual(8);
+  });
+
   it("writes nothing on a second run", async () => {
     const llama = await workload();
     await llama.tick(BEFORE_MS);

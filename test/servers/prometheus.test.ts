@@ -32,14 +32,14 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     };
     const config = parseConfig(JSON.stringify(written), "forewarm.yaml");
     const services = { prometheus: connectPrometheus(config.prometheus!) };
-    const { history, notices, trouble } = await gatherInputs(
+    const { history, notices, trouble, measurements } = await gatherInputs(
       services,
       config.targets[0]!,
       NOW_MS + 2 * MINUTE_MS,
       scaler,
     );
     if (trouble) throw new TargetError(trouble.code, trouble.message);
-    return { series: history!, notices };
+    return { series: history!, notices, measurements };
   }
   const rateAt = ({ series }, hoursAgo: number) => series.rates[indexAt(series, NOW_MS - hoursAgo * HOUR_MS)];
 
@@ -64,6 +64,13 @@ describe.skipIf(!plane)("history from Prometheus", () => {
       })),
       ...requestCounters(byDay(6, NaN), { model_name: "sleepy" }),
       { name: "kube_deployment_spec_replicas", labels: replicas, samples: samplesOf(byDay(1, 0)) },
+      ...Object.entries({ gpu_cache_usage_perc: 0.5, num_requests_waiting: 9, num_requests_waiting_by_reason: 2 }).map(
+        ([name, value]) => ({
+          name: `vllm:${name}`,
+          labels: { model_name: "sleepy", reason: "capacity" },
+          samples: samplesOf(steady(value, 1)),
+        }),
+      ),
       { name: "up", labels: { job: "prometheus" }, samples: samplesOf(steady(1, 1)) },
       { name: "up", labels: { namespace: "inference", pod: "broken-5d9f8c-abcde" }, samples: samplesOf(steady(0, 1)) },
     ];
@@ -162,6 +169,11 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     const asked = requests;
     await ask();
     expect(requests).toBe(asked);
+  });
+
+  it("reads the KV cache under its old name, and counts only requests that wait for room", async () => {
+    const { columns } = (await read({ model: "sleepy", capacity: undefined })).measurements;
+    expect([columns.kvCacheUse.at(-1), columns.meanWaiting.at(-1)]).toEqual([0.5, 2]);
   });
 
   it("does not take absent series for idleness while a pod is serving", async () => {
