@@ -37,12 +37,13 @@ export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest; morn
 
   const load = loadByMinute(series, target.capacityRps, week);
   const fleet = { hpa: STOCK_HPA, coldStartMs: target.coldStartMs, maximum: MAXIMUM_REPLICAS };
+  const pace = { intervalMs: target.intervalMs, stepMs: series.stepMs };
   const floors = ticks.map(({ floor }) => floor);
-  const course = replay(load, floors, target.intervalMs, fleet);
+  const course = replay(load, floors, pace, fleet);
   const alone = replay(
     load,
     floors.map(() => 1),
-    target.intervalMs,
+    pace,
     fleet,
   );
   const backtest = await backtestTarget(services, target, { fromMs: week.fromMs, hpa: {} }, week.toMs);

@@ -1,15 +1,12 @@
 import { tickOf } from "../src/floor/decide.ts";
 import type { Outlook } from "../src/floor/demand.ts";
 import type { Notice } from "../src/floor/reasons.ts";
-import { userValueOf } from "../src/floor/ownership.ts";
-import type { Basis } from "../src/floor/result.ts";
-import type { LiveScaler, Scaler } from "../src/floor/scaler.ts";
-import { checkWarmUp } from "../src/floor/workload.ts";
+import type { LiveScaler } from "../src/floor/scaler.ts";
 import type { Forecaster } from "../src/forecast/contract.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
 import { peakIn, type Series } from "../src/series.ts";
 import { coveredRange, forecastSettings, isSized, leadMs, type Target } from "../src/target.ts";
-import { isoTime, SECOND_MS } from "../src/time.ts";
+import { isoTime } from "../src/time.ts";
 import { noticeOf } from "./each-target.ts";
 import { gatherInputs, type Inputs } from "./inputs.ts";
 import type { ReadingServices } from "./services.ts";
@@ -71,34 +68,4 @@ export async function readOutlook(
 ): Promise<Reading> {
   const inputs = await gatherInputs(services, written, tickMs, scaler);
   return { ...inputs, ...forecastFrom(inputs, tickMs, services.given?.forecaster) };
-}
-
-export function basisOf({ target, outlook, origins, errorRps }: Reading): Basis {
-  const forecast = outlook.kind === "forecast" ? outlook.forecast : undefined;
-  return {
-    models: forecast?.models,
-    expected: forecast?.expectedRps,
-    upper: forecast?.upperRps,
-    error: errorRps,
-    capacity: target.capacityRps,
-    coldStartSeconds: target.coldStartMs / SECOND_MS,
-    origins,
-  };
-}
-
-/** Checks the replicas of an earlier raise, as far as they are still wanted. */
-export function warmUpNotices(
-  { target, workload, usualWaitMs }: Inputs,
-  scaler: Scaler,
-  floor: number,
-  nowMs: number,
-): Notice[] {
-  const { record, value, blocked } = scaler;
-  const raised = Math.min(value ?? 0, floor);
-  if (!workload || !record || blocked || raised <= (userValueOf(scaler) ?? 0)) return [];
-  const { replicas } = workload;
-  return checkWarmUp(
-    { replicas, floor: raised, sinceMs: record.tickMs, coldStartMs: target.coldStartMs, usualWaitMs },
-    nowMs,
-  );
 }

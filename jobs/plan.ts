@@ -6,8 +6,9 @@ import { userValueOf } from "../src/floor/ownership.ts";
 import { PLAN_HORIZON_MS, planTimeline } from "../src/floor/timeline.ts";
 import type { Target } from "../src/target.ts";
 import { eachTarget } from "./each-target.ts";
+import { basisOf, warmUpNotices } from "./explain.ts";
 import { lookAt } from "./look.ts";
-import { basisOf, type Reading, readOutlook, warmUpNotices } from "./outlook.ts";
+import { type Reading, readOutlook } from "./outlook.ts";
 import type { ReadingServices } from "./services.ts";
 
 /** What the object records now says nothing about an earlier time, except for the user's own value. */

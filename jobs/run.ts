@@ -5,7 +5,8 @@ import { objectOf, type Target } from "../src/target.ts";
 import { SECOND_MS } from "../src/time.ts";
 import { applyDecision } from "./apply.ts";
 import { eachTarget } from "./each-target.ts";
-import { basisOf, readOutlook, warmUpNotices } from "./outlook.ts";
+import { basisOf, warmUpNotices } from "./explain.ts";
+import { readOutlook } from "./outlook.ts";
 import type { RunServices } from "./services.ts";
 
 async function runTarget(services: RunServices, written: Target, nowMs: number): Promise<TargetResult> {

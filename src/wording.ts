@@ -31,7 +31,8 @@ export function counted(count: number, noun: string): string {
 
 /** Three significant digits, never in exponent form. */
 export function figure(value: number): string {
-  return String(value >= 1000 ? Math.round(value) : Number(Number(value.toPrecision(3)).toFixed(4)));
+  if (value >= 1000) return String(Math.round(value)).replaceAll(/\B(?=(\d{3})+$)/g, ",");
+  return String(Number(Number(value.toPrecision(3)).toFixed(4)));
 }
 
 export function percent(share: number): string {

@@ -52,9 +52,8 @@ export interface Comparison {
   trades: (Trial & { coverage: number })[];
 }
 
-// A 100% target would score a little better still, but it leaves no room for bursts shorter than a sample.
-const HPA_TARGETS = [0.5, 0.6, 0.7, 0.8, 0.9];
-/** A retune must cut waste by this share to be worth the trouble. */
+const HPA_TARGETS = [0.5, 0.6, 0.7, 0.8, 0.9, 1];
+/** Moving the HPA's target further must cut waste by this share to be worth the risk. */
 const WORTH_RETUNING = 0.03;
 
 export function courseOf(
@@ -63,14 +62,19 @@ export function courseOf(
   { policy, floors }: Pick<Outcome, "policy" | "floors">,
   hpaTarget: number,
 ): Course {
-  const { target, hpa } = arena;
+  const { target, series, hpa } = arena;
   // A fixed fleet has no HPA.
   const maximum = policy === "fixed-fleet" ? floors[0]! : arena.maximum;
-  return replay(load, floors, target.intervalMs, {
-    hpa: { ...hpa, target: hpaTarget },
-    coldStartMs: target.coldStartMs,
-    maximum,
-  });
+  return replay(
+    load,
+    floors,
+    { intervalMs: target.intervalMs, stepMs: series.stepMs },
+    {
+      hpa: { ...hpa, target: hpaTarget },
+      coldStartMs: target.coldStartMs,
+      maximum,
+    },
+  );
 }
 
 function rivalsOf({ series, target, range }: Arena): [PolicyName, Policy | undefined][] {
@@ -98,11 +102,10 @@ export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): 
     const present = trial(policy, floors, hpa.target);
     const others =
       hpa.kind === "queue" || policy === "fixed-fleet" ? [] : HPA_TARGETS.filter((other) => other !== hpa.target);
-    const best = least(
-      others.map((other) => trial(policy, floors, other)),
-      ({ waste }) => waste,
-    );
-    const tuned = best && best.waste < (1 - WORTH_RETUNING) * present.waste ? best : present;
+    const trials = [present, ...others.map((other) => trial(policy, floors, other))];
+    const leastWaste = Math.min(...trials.map(({ waste }) => waste));
+    const goodEnough = trials.filter(({ waste }) => (1 - WORTH_RETUNING) * waste <= leastWaste);
+    const tuned = least(goodEnough, ({ hpaTarget }) => Math.abs(hpaTarget - hpa.target))!;
     return {
       policy,
       floors,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 import * as values from "./values.ts";
 
-export const MAX_TARGETS = 2000;
+const MAX_TARGETS = 2000;
 
 const path = text("the path of a file");
 const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);

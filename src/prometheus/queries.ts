@@ -19,7 +19,7 @@ function matcher(label: string, values: readonly string[]): string {
   return `${label}=~${JSON.stringify(values.map(literalPattern).join("|"))}`;
 }
 
-export function selector(
+function selector(
   { models, labels, metricPrefix }: ModelDemand,
   metric: string,
   more: ModelDemand["labels"] = {},

@@ -1,4 +1,4 @@
-import { greatest, sum } from "d3-array";
+import { greatest, groups, sum } from "d3-array";
 import type { Yesterday } from "../backtest/yesterday.ts";
 import { NOTICE_STATUS, type Notice } from "../floor/reasons.ts";
 import type { Plan, TargetResult } from "../floor/result.ts";
@@ -17,6 +17,7 @@ export interface DayReport extends Plan {
 export type Reported = DayReport | TargetResult;
 
 const WINDOWS_SHOWN = 5;
+const NAMES_SHOWN = 4;
 
 export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
@@ -34,6 +35,23 @@ export function byImportance(reports: readonly Reported[]): Reported[] {
   const size = (report: Reported): number =>
     isPlanned(report) ? gpuHours(report.target, floorReplicaHours(report)) : 0;
   return reports.toSorted((first, second) => urgency(second) - urgency(first) || size(second) - size(first));
+}
+
+/** One entry for each message, so that an outage which hits fifty targets is told once. */
+export function groupedActions(reports: readonly Reported[]): { names: string; message: string }[] {
+  const all = byImportance(reports).flatMap((report) =>
+    actionsOf(report).map(({ message }) => ({ name: report.name, message })),
+  );
+  return groups(all, ({ message }) => message).map(([message, members]) => {
+    const names = members
+      .slice(0, NAMES_SHOWN)
+      .map(({ name }) => name)
+      .join(", ");
+    return {
+      names: members.length > NAMES_SHOWN ? `${names} and ${members.length - NAMES_SHOWN} more` : names,
+      message,
+    };
+  });
 }
 
 export function headline(reports: readonly Reported[]): string {

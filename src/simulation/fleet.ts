@@ -22,7 +22,7 @@ export interface Fleet {
   replicas: number;
   /** Serving. */
   ready: number;
-  /** Runs one minute. `load` is the last minute's demand in replicas; NaN if the HPA cannot read it. */
+  /** Runs one minute. `load` is the demand that the HPA reads, in replicas; NaN if the HPA cannot read it. */
   advance(floor: number, load: number): void;
 }
 

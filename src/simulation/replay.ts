@@ -16,17 +16,31 @@ export function loadByMinute(series: Series, capacityRps: number, { fromMs, toMs
   );
 }
 
-/** Runs an HPA above a floor that is set every `intervalMs`. The HPA reacts to live metrics, one minute late. */
+/**
+ * Runs an HPA above a floor that is set every `intervalMs`. Each minute it reads the mean of the last `stepMs`. Had it
+ * a step's own mean from that step's first minute, it would be seeing the future.
+ */
 export function replay(
   load: Float64Array,
   floors: ArrayLike<number>,
-  intervalMs: number,
+  { intervalMs, stepMs }: { intervalMs: number; stepMs: number },
   settings: FleetSettings,
 ): Course {
   const fleet = createFleet(settings);
   const course = { replicas: new Float64Array(load.length), ready: new Float64Array(load.length) };
+  const windowMinutes = Math.round(stepMs / MINUTE_MS);
+  let [sum, count] = [0, 0];
+  const tally = (value: number | undefined, sign: number): void => {
+    if (value === undefined || Number.isNaN(value)) return;
+    sum += sign * value;
+    count += sign;
+  };
   for (let minute = 0; minute < load.length; minute++) {
-    fleet.advance(floors[Math.floor((minute * MINUTE_MS) / intervalMs)]!, load[Math.max(0, minute - 1)]!);
+    // Rounded, so that a running sum's dust never tips a whole number into one more replica.
+    const seen = minute === 0 ? load[0]! : count > 0 ? Math.round((sum / count) * 1e6) / 1e6 : NaN;
+    tally(load[minute], 1);
+    if (minute >= windowMinutes) tally(load[minute - windowMinutes], -1);
+    fleet.advance(floors[Math.floor((minute * MINUTE_MS) / intervalMs)]!, seen);
     course.replicas[minute] = fleet.replicas;
     course.ready[minute] = fleet.ready;
   }

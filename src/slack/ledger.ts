@@ -4,7 +4,7 @@ import { z } from "zod";
 import { hasCode, TargetError } from "../errors.ts";
 import type { Shelves } from "../history/shelves.ts";
 
-export const LEDGER_NAME = "forewarm.notifications";
+const LEDGER_NAME = "forewarm.notifications";
 const VERSION = 1;
 
 const tracked = z.object({ sinceMs: z.number(), isTold: z.boolean(), absentSinceMs: z.number().optional() });

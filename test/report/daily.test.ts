@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { plan } from "../../jobs/plan.ts";
-import { byImportance, comingDay, headline, pastDay } from "../../src/report/daily.ts";
+import { byImportance, comingDay, groupedActions, headline, pastDay } from "../../src/report/daily.ts";
 import { demoScenario } from "../../src/simulation/demo-week.ts";
 import { morningReport } from "../support/reports.ts";
 
@@ -22,6 +22,12 @@ it("scores the forecast that was made at the time, not a refit on the answer", a
   const rates = series.rates.slice(0, (timeMs - series.startMs) / series.stepMs);
   const [then] = await plan({ given: { series: { ...series, rates }, notices: [] } }, [target], timeMs);
   expect(then!.basis).toMatchObject({ expected: expectedRps, upper: upperRps });
+});
+
+it("tells once of a trouble that many targets share", () => {
+  const notices = [{ code: "prometheus-unavailable" as const, message: "Down." }];
+  const many = ["a", "b", "c", "d", "e", "f"].map((name) => ({ ...report, name, notices }));
+  expect(groupedActions(many)).toEqual([{ names: "a, b, c, d and 2 more", message: "Down." }]);
 });
 
 it("puts first a target whose cap will bite later in the day", async () => {

@@ -4,12 +4,17 @@ import { replay } from "../../src/simulation/replay.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 
 const hpa = { kind: "utilisation", target: 1, scaleDownWindowMs: 3 * MINUTE_MS } as const;
-const run = (load: number[], floors: number[], changes = {}) =>
-  replay(Float64Array.from(load), floors, MINUTE_MS, {
-    hpa: { ...hpa, ...changes },
-    coldStartMs: 2 * MINUTE_MS,
-    maximum: 9,
-  });
+const run = (load: number[], floors: number[], changes = {}, stepMs = MINUTE_MS) =>
+  replay(
+    Float64Array.from(load),
+    floors,
+    { intervalMs: MINUTE_MS, stepMs },
+    {
+      hpa: { ...hpa, ...changes },
+      coldStartMs: 2 * MINUTE_MS,
+      maximum: 9,
+    },
+  );
 const burst = [1, 1, 1, 4, 4, 4, 4, 1, 1, 1, 1];
 
 it("reacts a minute late, serves a cold start later, and holds for its window", () => {
@@ -25,6 +30,12 @@ it("reacts a minute late, serves a cold start later, and holds for its window", 
     unserved: 9 / 23,
     waste: expect.closeTo((15 + 19 * 9) / 23),
   });
+});
+
+it("learns a coarse step's mean only as that step goes by", () => {
+  expect([...run([1, 1, 1, 7, 7, 7, 7], [1, 1, 1, 1, 1, 1, 1], {}, 3 * MINUTE_MS).replicas]).toEqual([
+    1, 1, 1, 1, 3, 5, 7,
+  ]);
 });
 
 it("does not hold a lowered floor, and on a queue sees nothing while the floor suffices", () => {

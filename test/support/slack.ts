@@ -22,7 +22,7 @@ const chart = z
   );
 
 /** Slack's documented limits, for the blocks that Forewarm uses. */
-export const slackMessage = z.object({
+const slackMessage = z.object({
   text: upTo(40_000),
   blocks: z
     .array(

@@ -2,10 +2,10 @@ import { max } from "d3-array";
 import { dateAndTime, figure, wholePercent } from "../../wording.ts";
 import { gpuHours } from "../cost.ts";
 import {
-  actionsOf,
   byImportance,
   comingDay,
   type DayReport,
+  groupedActions,
   headline,
   isPlanned,
   pastDay,
@@ -13,7 +13,8 @@ import {
   totals,
 } from "../daily.ts";
 import { floorReplicaHours } from "../plan-summary.ts";
-import { dayCharts, weeklyHeatMap } from "./day-charts.ts";
+import { dayCharts } from "./day-charts.ts";
+import { weeklyHeatMap } from "./heat-map.ts";
 import { bullets, type Child, element, page, table, targetSection } from "./page.ts";
 
 /** Beyond these, targets get their figures but no charts, which keeps the file small enough to mail. */
@@ -21,10 +22,7 @@ const TARGETS_DRAWN = 25;
 
 export function dayDetails(report: DayReport, withCharts: boolean): Child[] {
   const yesterday = pastDay(report);
-  const remarks = [
-    ...Object.values(report.basis.origins),
-    ...report.notices.filter((notice) => !actionsOf(report).includes(notice)).map(({ message }) => message),
-  ];
+  const remarks = [...Object.values(report.basis.origins), ...report.notices.map(({ message }) => message)];
   return [
     bullets(comingDay(report)),
     ...(withCharts ? dayCharts(report) : []),
@@ -54,8 +52,7 @@ function overview(plans: DayReport[]): HTMLElement {
 
 /** The page of `plan` and `report`. */
 export function dayPage(reports: readonly Reported[]): string {
-  const ordered = byImportance(reports);
-  const plans = ordered.filter(isPlanned);
+  const plans = byImportance(reports).filter(isPlanned);
   const [first] = plans;
   const when = first
     ? ` · ${dateAndTime(first.timeline[0]!.timeMs, first.target.timezone)} (${first.target.timezone})`
@@ -64,9 +61,7 @@ export function dayPage(reports: readonly Reported[]): string {
     element("p.kicker", `Forewarm${when}`),
     element("h1", headline(reports)),
     element("p", totals(reports)),
-    ordered.flatMap((report) =>
-      actionsOf(report).map(({ message }) => element("p.action", element("b", `${report.name}: `), message)),
-    ),
+    groupedActions(reports).map(({ names, message }) => element("p.action", element("b", `${names}: `), message)),
     plans.length > 1 && overview(plans),
     plans.map((plan, index) => targetSection([plan.name], index === 0, dayDetails(plan, index < TARGETS_DRAWN))),
   );

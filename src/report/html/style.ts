@@ -13,7 +13,7 @@ export const STYLE = `
 body { margin: 0; background: var(--page); color: var(--text); font: 16px/1.5 system-ui, sans-serif; }
 main { max-width: 900px; margin: 0 auto; padding: 28px 16px 56px; overflow-wrap: anywhere; }
 h1 { font-size: 1.7rem; line-height: 1.25; margin: 4px 0 10px; }
-h2 { display: inline; font-size: 1.2rem; }
+h2 { display: inline; margin-right: 6px; font-size: 1.2rem; }
 h3 { font-size: 1rem; margin: 26px 0 6px; }
 ul { margin: 6px 0; padding-left: 20px; }
 .kicker, .note { color: var(--muted); font-size: 0.875rem; margin: 6px 0; }

@@ -2,10 +2,10 @@ import type { KnownBlock } from "@slack/types";
 import { max, range } from "d3-array";
 import { localTime } from "../../wording.ts";
 import {
-  actionsOf,
   byImportance,
   comingDay,
   type DayReport,
+  groupedActions,
   headline,
   isPlanned,
   pastDay,
@@ -63,22 +63,16 @@ function targetBlocks(report: DayReport, withChart: boolean): KnownBlock[] {
 
 /** A summary, what needs action, then the targets that matter most. Without `withCharts`, charts are drawn in text. */
 export function reportMessage(reports: readonly Reported[], withCharts: boolean): SlackMessage {
-  const ordered = byImportance(reports);
-  const needy = ordered.filter((report) => actionsOf(report).length > 0);
-  const shown = ordered.filter(isPlanned).slice(0, TARGETS_SHOWN);
-  const unlisted = needy.slice(ACTIONS_SHOWN).map(({ name }) => name);
+  const actions = groupedActions(reports);
+  const shown = byImportance(reports).filter(isPlanned).slice(0, TARGETS_SHOWN);
+  const unlisted = actions.slice(ACTIONS_SHOWN).map(({ names }) => names);
   const hidden = reports.filter(isPlanned).length - shown.length;
   return {
     text: notificationText(`Forewarm: ${headline(reports)}. ${totals(reports)}`),
     blocks: [
       header(`Forewarm: ${headline(reports)}`),
-      ...needy.slice(0, ACTIONS_SHOWN).map((report) =>
-        paragraph(
-          `⚠️ ${report.name}`,
-          actionsOf(report).map(({ message }) => clipped(message, 400)),
-        ),
-      ),
-      ...(unlisted.length > 0 ? [footnote(`${unlisted.length} more need action: ${unlisted.join(", ")}`)] : []),
+      ...actions.slice(0, ACTIONS_SHOWN).map(({ names, message }) => paragraph(`⚠️ ${names}`, [clipped(message, 600)])),
+      ...(unlisted.length > 0 ? [footnote(`More need action: ${[...new Set(unlisted)].join(", ")}`)] : []),
       paragraph(totals(reports), []),
       ...shown.flatMap((report, index) => targetBlocks(report, withCharts && index < CHARTS_SHOWN)),
       ...(hidden > 0 ? [footnote(`${hidden} more are not shown. "forewarm report --html FILE" has them all.`)] : []),
