@@ -95,10 +95,15 @@ export class LongRange {
     const bands = [
       { centre: centre + clamp(this.excess, 0, CARRIED_EXCESS * usualPeak), spread },
       { centre: near.peak.centre - fall, spread: near.peak.spread },
-      { centre: Math.min(this.values.get(this.step), usualPeak + this.excess), spread: Math.min(spread, near.peak.spread) },
+      {
+        centre: Math.min(this.values.get(this.step), usualPeak + this.excess),
+        spread: Math.min(spread, near.peak.spread),
+      },
     ];
     const error = errorQuantile(near.shares, COMPARED_QUANTILE);
-    const peak = bands.reduce((best, band) => (band.centre + error * band.spread > best.centre + error * best.spread ? band : best));
+    const peak = bands.reduce((best, band) =>
+      band.centre + error * band.spread > best.centre + error * best.spread ? band : best,
+    );
     return { ...near, expected: Math.max(0, ...bands.map((band) => band.centre)), peak, need: peak };
   }
 

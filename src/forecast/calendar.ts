@@ -20,4 +20,3 @@ export function localCalendar(steps: Steps, { timezone, holidays }: ForecastSett
     isHoliday: (day) => holidayDays.has(day),
   };
 }
-
