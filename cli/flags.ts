@@ -11,5 +11,6 @@ export function readFlag<Value>(flag: string, text: string | undefined, kind: Va
 
 /** A time without an offset is in the given zone. */
 export function readTimeFlag(flag: string, text: string | undefined, zone: string): number | undefined {
+  if (text === "now") return Date.now();
   return readFlag(flag, text, { expected: moment.expected, parse: (input) => parseMoment(input, zone)?.toMillis() });
 }

@@ -27,6 +27,8 @@ export function refuseOverwrite(
   { history, config = DEFAULT_CONFIG }: SourceOptions,
   ...outputs: (string | undefined)[]
 ): void {
+  if (outputs[0] && outputs[1] && resolve(outputs[0]) === resolve(outputs[1]))
+    throw new UsageError(`Two outputs would overwrite each other in ${outputs[0]}. Name a file for each.`);
   const input = [history, config].find(
     (file) => file && outputs.some((output) => output && resolve(output) === resolve(file)),
   );

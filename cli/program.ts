@@ -27,14 +27,16 @@ function withSource(command: Command): Command {
     .option("--cold-start <duration>", "from a pod's creation to serving (default: 10m)")
     .option("--interval <duration>", "time between ticks (default: 5m)")
     .option("--timezone <zone>", "for seasons, and for times without an offset (default: UTC)")
-    .option("--coverage <share>", "how often the floor should suffice (default: 0.95)")
+    .option("--coverage <share>", "higher buys more replicas for less risk (default: 0.95)")
     .option("--gpus <count>", "GPUs in one replica (default: as in the pods, or 1)")
     .option("--price <amount>", "the price of a GPU-hour")
     .optionsGroup("History from a file, with no server contacted:")
     .option("--history <file>", "a CSV file or a saved query_range reply")
     .option("--column <name>", "the series to use, if there are several")
     .option("--sum", "add the series up")
-    .addOption(new Option("--values <kind>", "what the numbers are").choices(["rate", "counter"]))
+    .addOption(
+      new Option("--values <kind>", "what the numbers are").choices(["rate", "counter", "per-minute", "per-step"]),
+    )
     .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
     .addOption(new Option("--decimal <mark>", "how to read 1,234").choices(["point", "comma"]))
     .optionsGroup("Options:")
@@ -70,7 +72,9 @@ export function createProgram(): Command {
     .description("replay history: what Forewarm would have cost and saved")
     .option("--from <time>", "start the replay here (default: after a week of history)")
     .option("--floors <file>", "write each tick's floor as CSV")
-    .addOption(new Option("--hpa-kind <kind>", "what the HPA scales on").choices(["utilisation", "queue"]))
+    .addOption(
+      new Option("--hpa-kind <kind>", "what the HPA scales on").choices(["utilisation", "utilization", "queue"]),
+    )
     .option("--hpa-target <share>", "the utilisation that it aims at (default: the object's, or 70%)")
     .option("--hpa-window <duration>", "its scale-down window (default: the object's, or 5m)")
     .addHelpText(

@@ -32,7 +32,7 @@ function replayRange(series: Series, target: Target, wantedMs: number | undefine
   const fromMs = tickOf(target, earliestMs + target.intervalMs - 1);
   if (fromMs > series.startMs && fromMs + target.intervalMs <= toMs) return { fromMs, toMs };
   const history = `${isoTime(series.startMs)} to ${isoTime(toMs)}`;
-  const message = `There is nothing to replay from ${isoTime(fromMs)}: the history runs from ${history}. Set --from inside it.`;
+  const message = `There is nothing to replay from ${isoTime(fromMs)}: the history runs from ${history}. Set --from inside it, with some history before it to learn from.`;
   throw new TargetError("no-forecast", message);
 }
 
@@ -43,7 +43,7 @@ export async function backtestTarget(
   nowMs: number,
 ): Promise<Backtest> {
   const { scaler, live } = await lookAt(services, written);
-  const { target, history, trouble, notices } = await gatherInputs(services, written, nowMs, live);
+  const { target, history, trouble, notices, origins } = await gatherInputs(services, written, nowMs, live);
   if (!history || !isSized(target)) {
     throw new TargetError(
       trouble?.code ?? "no-forecast",
@@ -72,6 +72,7 @@ export async function backtestTarget(
     ...comparison,
     name: target.name,
     status: "ok",
+    origins,
     notices: allNotices,
     verdict: judge(arena, comparison),
   };

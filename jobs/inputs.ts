@@ -79,7 +79,14 @@ export async function gatherInputs(
   scaler?: LiveScaler,
 ): Promise<Inputs> {
   const { given, shelves } = services;
-  if (given) return { target: written, history: given.series, notices: given.notices, origins: {}, usualWaitMs: 0 };
+  if (given)
+    return {
+      target: written,
+      history: given.series,
+      notices: given.notices,
+      origins: given.origin ? { history: given.origin } : {},
+      usualWaitMs: 0,
+    };
 
   const source = sourceOf(written.demand);
   const needsStore = written.demand !== undefined || written.measuresColdStart;

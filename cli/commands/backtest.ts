@@ -17,7 +17,7 @@ import { openSource } from "../source.ts";
 interface BacktestOptions extends SourceOptions {
   from?: string;
   floors?: string;
-  hpaKind?: HpaModel["kind"];
+  hpaKind?: HpaModel["kind"] | "utilization";
   hpaTarget?: string;
   hpaWindow?: string;
 }
@@ -56,7 +56,7 @@ export async function backtestCommand(options: BacktestOptions): Promise<number>
   const { services, targets, nowMs } = await openSource(options);
   if (options.floors && targets.length !== 1) throw new UsageError("--floors holds one target. Name it with --target.");
   const hpa = {
-    kind: options.hpaKind,
+    kind: options.hpaKind === "utilization" ? ("utilisation" as const) : options.hpaKind,
     target: readFlag("--hpa-target", options.hpaTarget, values.utilisation),
     scaleDownWindowMs: readFlag("--hpa-window", options.hpaWindow, values.upToTwoHours),
   };
@@ -64,6 +64,9 @@ export async function backtestCommand(options: BacktestOptions): Promise<number>
   const progress = await progressBar();
   const results = await backtest(services, targets, { fromMs, hpa, onProgress: progress.update }, nowMs);
   progress.stop();
+  const [first] = results;
+  // With a file, nothing can be wrong but the flags.
+  if (options.history && first && "message" in first) throw new UsageError(first.message);
 
   const done = results.filter((result) => "verdict" in result);
   if (options.floors && done[0]) writeTextFile(options.floors, floorsCsv(done[0]));

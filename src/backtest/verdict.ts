@@ -1,10 +1,11 @@
 import { least } from "d3-array";
+import { indexAt } from "../series.ts";
 import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { percent, span, wholePercent } from "../wording.ts";
 import { type Arena, type Comparison, type Outcome, POLICY_NAMES, type PolicyName, type Trial } from "./compare.ts";
 
 export interface Verdict {
-  code: "use-forewarm" | "simpler-is-enough" | "prediction-does-not-help";
+  code: "use-forewarm" | "simpler-is-enough" | "prediction-does-not-help" | "cannot-judge";
   headline: string;
   /** What would change, the settings to use, and how far to trust this. */
   details: string[];
@@ -13,26 +14,38 @@ export interface Verdict {
 
 /** Forewarm must cut waste by this share to be worth running instead of something simpler. */
 const CLEAR_GAIN = 0.05;
-const SIMPLER: readonly PolicyName[] = ["own-schedules", "hourly-schedule", "fixed-fleet"];
+/** The fixed fleet is not among them, since it is sized with hindsight. */
+const SIMPLER: readonly PolicyName[] = ["own-schedules", "hourly-schedule"];
 const ENOUGH_HISTORY_MS = 7 * DAY_MS;
 
 function against(trial: Trial, today: Trial): string {
   const bill = trial.replicaHours / today.replicaHours - 1 || 0;
   const cost = Math.abs(bill) < 0.005 ? "the same" : `${wholePercent(Math.abs(bill))} ${bill < 0 ? "fewer" : "more"}`;
-  return `${cost} GPU-hours, with ${percent(trial.unserved)} of demand unserved instead of ${percent(today.unserved)}`;
+  return `${cost} GPU-hours, and ${percent(trial.unserved)} of demand unserved instead of ${percent(today.unserved)}`;
 }
 
-function hpaAdvice({ hpa }: Arena, { policy, tuned }: Outcome): string {
-  if (policy === "fixed-fleet") return "do without the HPA";
+function hpaAdvice({ hpa }: Arena, { tuned }: Outcome): string {
   if (hpa.kind === "queue") return "leave the HPA as it is";
   if (tuned.hpaTarget === hpa.target) return `leave the HPA's target at ${wholePercent(hpa.target)}`;
   const verb = tuned.hpaTarget > hpa.target ? "raise" : "lower";
   return `${verb} the HPA's target from ${wholePercent(hpa.target)} to ${wholePercent(tuned.hpaTarget)} of a replica's capacity`;
 }
 
-function basis({ range, series }: Arena, load: Float64Array): string {
-  const knownMs = load.filter((demand) => !Number.isNaN(demand)).length * MINUTE_MS;
-  const learnedMs = Math.max(0, range.fromMs - series.startMs);
+function evidenceMs({ range, series }: Arena, load: Float64Array): [replayedMs: number, learnedMs: number] {
+  const known = (values: Float64Array): number => values.filter((value) => !Number.isNaN(value)).length;
+  return [known(load) * MINUTE_MS, known(series.rates.subarray(0, indexAt(series, range.fromMs) + 1)) * series.stepMs];
+}
+
+function obstacleTo(arena: Arena, load: Float64Array): string | undefined {
+  if (Math.min(...evidenceMs(arena, load)) < 0.9 * DAY_MS)
+    return "There is too little history to judge: that takes a day to learn from and a day to replay.";
+  return load.some((demand) => demand > 0)
+    ? undefined
+    : "There was no traffic to judge by. Check the query or the file.";
+}
+
+function basis(arena: Arena, load: Float64Array): string {
+  const [knownMs, learnedMs] = evidenceMs(arena, load);
   const isThin = Math.min(knownMs, learnedMs) < 0.9 * ENOUGH_HISTORY_MS;
   const caution = isThin ? " A week of each would be surer." : "";
   return `This rests on ${span(knownMs)} of replayed traffic, after ${span(learnedMs)} to learn from.${caution}`;
@@ -54,6 +67,8 @@ export function judge(arena: Arena, { outcomes, load }: Comparison): Verdict {
     hpaTarget: winner.tuned.hpaTarget,
   });
 
+  const obstacle = obstacleTo(arena, load);
+  if (obstacle) return { ...verdict("cannot-judge", alone, obstacle, []), hpaTarget: arena.hpa.target };
   if (!beats(ours, simpler) && beats(simpler, alone)) {
     const headline = `"${POLICY_NAMES[simpler.policy]}" does as well as prediction on this traffic.`;
     const effect = `Against the HPA alone it takes ${against(simpler.tuned, alone.present)}.`;
@@ -62,11 +77,14 @@ export function judge(arena: Arena, { outcomes, load }: Comparison): Verdict {
   if (!beats(ours, alone)) {
     const headline = "Prediction does not help this traffic: the HPA alone does as well.";
     return verdict("prediction-does-not-help", alone, headline, [
-      `Set no forecast floor, and ${hpaAdvice(arena, alone)}.`,
+      `Do without model: or query: for this target, and ${hpaAdvice(arena, alone)}.`,
     ]);
   }
-  return verdict("use-forewarm", ours, `Use Forewarm: ${against(ours.tuned, alone.present)}.`, [
-    `Set coverage: ${arena.target.coverage}, and ${hpaAdvice(arena, ours)}.`,
-    ...(ours.tuned === ours.present ? [] : [`With the HPA left as it is: ${against(ours.present, alone.present)}.`]),
+  const isRetuned = ours.tuned !== ours.present;
+  const how = isRetuned ? `, with the HPA at ${wholePercent(ours.tuned.hpaTarget)}` : "";
+  return verdict("use-forewarm", ours, `Use Forewarm${how}: ${against(ours.tuned, alone.present)}.`, [
+    `Use coverage: ${arena.target.coverage} or another of the trades shown, and ${hpaAdvice(arena, ours)}.`,
+    ...(isRetuned ? [`Forewarm with no retune: ${against(ours.present, alone.present)}.`] : []),
+    ...(alone.tuned === alone.present ? [] : [`A retune with no Forewarm: ${against(alone.tuned, alone.present)}.`]),
   ]);
 }

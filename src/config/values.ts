@@ -47,7 +47,10 @@ export const interval = duration(
   (ms) => ms > 0 && ms % MINUTE_MS === 0 && HOUR_MS % ms === 0,
 );
 
-export const capacity = decimal("requests a second above zero, such as 4 or 0.5", (value) => value >= 1e-6);
+export const capacity = decimal(
+  "requests a second above zero (0.000001 at least), such as 4 or 0.5",
+  (value) => value >= 1e-6,
+);
 export const utilisation = decimal("a share from 0.1 to 1, such as 0.7 or 70%", (value) => value >= 0.1 && value <= 1);
 export const amount = decimal("a number above zero, such as 2.5", (value) => value > 0);
 export const promptWeight = decimal("a number from 0 to 1, such as 0.2", (value) => value >= 0 && value <= 1);

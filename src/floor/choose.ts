@@ -43,7 +43,11 @@ function cappedForecast({ maxFloor, provenReplicas }: Target, claim: Claim): Cho
 
 /** max(resting, schedules, min(maxFloor, forecast)): the cost guard caps the forecast, never a person's value. */
 function wanted(target: Target, resting: number, demand: DemandAssessment, tickMs: number): Choice {
-  const message = `Nothing ahead needs more than the resting floor of ${counted(resting, "replica")}.`;
+  const floor = `resting floor of ${counted(resting, "replica")}`;
+  const message =
+    demand.memory.troubleSinceMs === undefined
+      ? `Nothing ahead needs more than the ${floor}.`
+      : `The ${floor} applies.`;
   const forecast = demand.claim && cappedForecast(target, demand.claim);
   let winner: Claim = { replicas: resting, reason: "resting", message };
   for (const claim of [calendarClaim(target, tickMs), forecast]) {

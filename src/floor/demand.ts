@@ -43,16 +43,23 @@ function forecastClaim(target: Target, forecast: Forecast): Claim {
   if (cause === "hold") {
     return { replicas, reason: cause, message: `Keeping ${needs}: demand is likely back before one could reload.` };
   }
+  const isRoundedDown = replicas > 0 && replicas * (target.capacityRps ?? Infinity) < forecast.upperRps;
   const until = dayAndTime(coveredRange(target, forecast.timeMs).toMs, target.timezone);
   const demand = `${rate(forecast.expectedRps)} is expected by ${until}, up to ${rate(forecast.upperRps)}`;
-  return { replicas, reason: "forecast", message: `${demand}, which calls for ${needs}.` };
+  return {
+    replicas,
+    reason: "forecast",
+    message: `${demand}, which calls for ${needs}${isRoundedDown ? "; one more would hardly be used" : ""}.`,
+  };
 }
 
 function shortHistory({ season, historyMs }: Forecast): Notice[] {
   if (season === "weekly") return [];
   const limit =
-    season === "daily" ? "follows the daily pattern but cannot see a weekly one" : "follows recent load only";
-  return [{ code: "short-history", message: `With ${span(historyMs)} of history, the forecast ${limit} yet.` }];
+    season === "daily"
+      ? "follows the daily pattern but cannot see a weekly one yet"
+      : "can only follow the recent load";
+  return [{ code: "short-history", message: `With ${span(historyMs)} of history, the forecast ${limit}.` }];
 }
 
 function silence({ models }: Forecast): Notice[] {

@@ -23,6 +23,8 @@ export function createForecaster(history: Series, settings: ForecastSettings): F
   const steps = new Steps(history, settings.exclude);
   const learnedBy = createLearner(steps, localCalendar(steps, settings), spanMs);
   const stepsOf = (tickMs: number): [number, number] => [steps.at(tickMs), steps.before(tickMs + spanMs)];
+  const isFresh = (load: Forecast["load"], tickMs: number): boolean =>
+    tickMs - load.timeMs < FRESH_STEPS * steps.stepMs;
 
   function at(tickMs: number, coverage = settings.coverage): Forecast | undefined {
     const sizing = { capacityRps, coverage };
@@ -36,7 +38,7 @@ export function createForecaster(history: Series, settings: ForecastSettings): F
     }
     const prediction = outlook.predict(...stepsOf(tickMs));
     const point = pointOf(tickMs, prediction, sizing);
-    const present = tickMs - load.timeMs < FRESH_STEPS * steps.stepMs ? load.replicas : 0;
+    const present = isFresh(load, tickMs) ? load.replicas : 0;
     const replicas = Math.max(point.replicas, present, replicasToKeep(prediction, sizing, outlook.earlierNeeds));
     const cause = replicas === point.replicas ? "demand" : replicas === present ? "present-load" : "hold";
     return { ...point, ...basis, replicas, cause, models: outlook.models };
@@ -46,7 +48,9 @@ export function createForecaster(history: Series, settings: ForecastSettings): F
     const now = at(tickMs);
     if (!now) return undefined;
     const { expectedRps, upperRps, replicas } = now;
-    const { outlook } = learnedBy(tickMs);
+    // A sample that is merely late must not turn the whole day into the plan for a gap.
+    const isLate = isFresh(now.load, tickMs) && steps.at(tickMs) > steps.at(now.load.timeMs + history.stepMs - 1);
+    const { outlook } = learnedBy(isLate ? now.load.timeMs : tickMs);
     return Array.from({ length: Math.max(1, Math.ceil(horizonMs / intervalMs)) }, (_, index) => {
       const timeMs = tickMs + index * intervalMs;
       if (index === 0 || !outlook) return { timeMs, expectedRps, upperRps, replicas };

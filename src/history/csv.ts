@@ -1,3 +1,4 @@
+import { groups, range, sort } from "d3-array";
 import Papa from "papaparse";
 import { UsageError } from "../errors.ts";
 import { type DecimalMark, looksLikeNumber, readNumbers } from "./numbers.ts";
@@ -54,6 +55,10 @@ function parseRows(text: string): { rows: Row[]; delimiter: string } {
   return { rows: rows.filter(({ cells }) => cells.some(Boolean) && !cells[0]?.startsWith("#")), delimiter };
 }
 
+function quoted(cells: string[]): string {
+  return JSON.stringify(cells.join(" | ").slice(0, 100));
+}
+
 function isData({ cells }: Row): boolean {
   const timeIndex = cells.findIndex(looksLikeTime);
   return timeIndex >= 0 && cells.length > 1 && cells.slice(0, timeIndex).every((cell) => !/:$|^exported/i.test(cell));
@@ -63,7 +68,10 @@ function isData({ cells }: Row): boolean {
 function findTable(rows: Row[]): { header: string[]; body: Row[] } {
   const first = rows.slice(0, ROWS_SEARCHED).findIndex((row, index) => isData(row) && isData(rows[index + 1] ?? row));
   if (first < 0) {
-    throw new UsageError("no row holds a time and a rate. Expected rows such as 2027-01-04T09:05:00Z,12.5");
+    const found = rows.length > 1 ? ` The last is ${quoted(rows.at(-1)!.cells)}.` : "";
+    throw new UsageError(
+      `no row holds a time and a rate.${found} Write rows like 2027-01-04T09:05:00Z,12.5; in a spreadsheet, format the times as yyyy-mm-dd hh:mm.`,
+    );
   }
   const header = rows[first - 1]?.cells ?? [];
   const isFooter = (row: Row): boolean => !isData(row) && !/^\d/.test(row.cells[0] ?? "");
@@ -72,32 +80,57 @@ function findTable(rows: Row[]): { header: string[]; body: Row[] } {
   return { header, body: body.filter(({ cells }) => cells[0] !== header[0] || cells.join() !== header.join()) };
 }
 
-/** Every column of numbers beside the column of times. */
+/** In a long table, a column such as "pod" takes turns from row to row, and each of its values is a series. */
+function splitBySeries(body: Row[], timeIndex: number): [label: string, rows: Row[]][] {
+  const textIndexes = [...(body[0]?.cells.keys() ?? [])].filter(
+    (index) => /^[a-z{]/i.test(body[0]!.cells[index]!) && index !== timeIndex,
+  );
+  const labelOf = ({ cells }: Row): string => textIndexes.map((index) => cells[index]).join(" ");
+  const series = groups(body, labelOf);
+  if (series.length < 2 || series.length > body.length / 2) return [["", body]];
+  const byTime = sort(body, ({ cells }) => cells[timeIndex]);
+  const turns = byTime.filter((row, index) => index > 0 && labelOf(row) !== labelOf(byTime[index - 1]!)).length;
+  return turns > body.length / 3 ? series : [["", body]];
+}
+
+function timeCellsOf(rows: Row[], timeIndex: number): Cell[] {
+  // The date and the time of day may have a column each.
+  const clockIndex = rows[0]!.cells.findIndex((cell) => /^\d{1,2}:\d\d/.test(cell));
+  return rows.map(({ cells, line }) => ({ text: `${cells[timeIndex] ?? ""} ${cells[clockIndex] ?? ""}`.trim(), line }));
+}
+
+/** Every series of numbers beside the column of times. */
 export function readCsv(text: string, hints: CsvHints): Column[] {
   const { rows, delimiter } = parseRows(text);
   const { header, body } = findTable(rows);
-  const firstCells = body[0]?.cells ?? [];
-  const width = Math.max(header.length, firstCells.length);
-  const long = body.find(({ cells }) => cells.slice(header.length > 1 ? header.length : width).some(Boolean));
+  const [firstCells, lastCells] = [body[0]!.cells, body.at(-1)!.cells];
+  const width = header.length > 1 ? header.length : firstCells.length;
+  const long = body.find(({ cells }) => cells.slice(width).some(Boolean));
   if (long) {
     throw new UsageError(
       `line ${long.line} has more cells than the header. Quote any value that holds a "${delimiter}".`,
     );
   }
 
-  const cellsOf = (index: number): Cell[] => body.map(({ cells, line }) => ({ text: cells[index] ?? "", line }));
-  const timeIndex = firstCells.findIndex(looksLikeTime);
-  const clockIndex = firstCells.findIndex((cell) => /^\d{1,2}:\d\d/.test(cell));
-  const timeCells = cellsOf(timeIndex);
-  // The date and the time of day may have a column each.
-  if (clockIndex >= 0) timeCells.forEach((cell, row) => (cell.text += ` ${body[row]?.cells[clockIndex] ?? ""}`));
-  const timesMs = readTimestamps(timeCells, hints);
-
-  return Array.from({ length: width }, (_, index) => index)
+  const timeIndexes = range(width).filter((index) => looksLikeTime(firstCells[index] ?? ""));
+  // Some exports repeat the range's start and stop in every row.
+  const timeIndex = timeIndexes.find((index) => firstCells[index] !== lastCells[index]) ?? timeIndexes[0]!;
+  const valueIndexes = range(width)
     .filter((index) => index !== timeIndex && body.some(({ cells }) => looksLikeNumber(cells[index] ?? "")))
-    .filter((index) => index > timeIndex || header[index] !== "") // pandas writes its row numbers there
-    .map((index) => ({
-      name: header[index] || `column ${index + 1}`,
-      samples: () => readNumbers(cellsOf(index), delimiter, hints.decimal).map((value, row) => [timesMs[row]!, value]),
+    .filter((index) => index > timeIndex || header[index] !== ""); // pandas writes its row numbers there
+  if (valueIndexes.length === 0) {
+    throw new UsageError(
+      `line ${body[0]!.line} is ${quoted(firstCells)}, and no column holds plain numbers or req/s. Export requests a second.`,
+    );
+  }
+  return splitBySeries(body, timeIndex).flatMap(([label, own]) => {
+    const timesMs = readTimestamps(timeCellsOf(own, timeIndex), hints);
+    return valueIndexes.map((index) => ({
+      name: `${label} ${header[index] || `column ${index + 1}`}`.trim(),
+      samples() {
+        const cells = own.map(({ cells: all, line }) => ({ text: all[index] ?? "", line }));
+        return readNumbers(cells, delimiter, hints.decimal).map((value, row) => [timesMs[row]!, value]);
+      },
     }));
+  });
 }

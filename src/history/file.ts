@@ -1,16 +1,19 @@
+import { sum } from "d3-array";
 import { messageOf, TargetError, UsageError } from "../errors.ts";
 import { readTextFile } from "../files/text-file.ts";
 import { describeLabels, readMatrix } from "../prometheus/reply.ts";
-import { SECOND_MS } from "../time.ts";
+import { peakIn, sampleTime, type Series } from "../series.ts";
+import { dateAndTime, rate, span } from "../wording.ts";
 import { type Column, type CsvHints, readCsv } from "./csv.ts";
-import { inOrder, type Sample, toSeries } from "./grid.ts";
-import { badSamples, type History, isRate } from "./source.ts";
+import { inOrder, toSeries } from "./grid.ts";
+import { badSamples, type History } from "./source.ts";
+import { toRates, type Values } from "./units.ts";
 
 /** What the user may have to say where a file can be read in two ways. */
 export interface FileHints extends CsvHints {
   column?: string | undefined;
   sum?: boolean | undefined;
-  values?: "rate" | "counter" | undefined;
+  values?: Values | undefined;
 }
 
 const MAX_FILE_MEGABYTES = 64;
@@ -25,12 +28,15 @@ function readJson(text: string): Column[] {
   return readMatrix(reply).map(({ labels, samples }) => ({ name: describeLabels(labels), samples: () => samples }));
 }
 
-function chooseColumns(columns: Column[], { column, sum }: FileHints): Column[] {
+function chooseColumns(columns: Column[], { column, sum: isSummed }: FileHints): Column[] {
   if (columns.length === 0) throw new UsageError("it holds no series of numbers. Check the query that made it.");
   const wanted = column?.toLowerCase() ?? "";
   const exact = columns.filter(({ name }) => name.toLowerCase() === wanted);
   const chosen = exact.length > 0 ? exact : columns.filter(({ name }) => name.toLowerCase().includes(wanted));
-  if (chosen.length === 1 || (sum && chosen.length > 0)) return chosen;
+  if (chosen.length === 1) return chosen;
+  // A column of totals would count everything twice.
+  const parts = chosen.filter(({ name }) => !/^(grand )?(total|sum|all)$/i.test(name));
+  if (isSummed && parts.length > 0) return parts;
   const names = columns.slice(0, 10).map(({ name }) => name);
   const problem = chosen.length === 0 ? `no series matches "${column}"` : `it holds ${chosen.length} series`;
   throw new UsageError(
@@ -38,39 +44,24 @@ function chooseColumns(columns: Column[], { column, sum }: FileHints): Column[] 
   );
 }
 
-/** A counter falls only when its pod restarts, and a rate falls about as often as it rises. */
-function looksLikeCounter(samples: Sample[]): boolean {
-  const changes = samples.slice(1).map(([, value], index) => Math.sign(value - samples[index]![1]));
-  const rises = changes.filter((change) => change > 0).length;
-  return rises >= 20 && changes.filter((change) => change < 0).length <= rises / 20;
-}
-
-/** A fall may be a restart or, in a sum, a pod that left. Its rate comes out negative, and so counts as unknown. */
-function counterRates(samples: Sample[]): Sample[] {
-  return samples.slice(1).map(([timeMs, value], index) => {
-    const [previousMs, previous] = samples[index]!;
-    return [timeMs, ((value - previous) * SECOND_MS) / (timeMs - previousMs)];
-  });
-}
-
-function ratesOf(name: string, samples: Sample[], { values }: FileHints): Sample[] {
-  if (values === undefined && looksLikeCounter(samples)) {
-    const advice = "Add --values counter to turn it into rates, or --values rate if it is one.";
-    throw new UsageError(`${name} almost only rises, like a raw counter. ${advice}`);
-  }
-  return values === "counter" ? counterRates(samples) : samples;
+function describe(columns: Column[], series: Series, { timezone }: FileHints): string {
+  const range = { fromMs: series.startMs, toMs: sampleTime(series, series.rates.length - 1) };
+  const what = columns.length > 1 ? `the sum of ${columns.length} series` : JSON.stringify(columns[0]!.name);
+  const when = `${dateAndTime(sampleTime(series, 0), timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone})`;
+  return `Read ${what}: a step of ${span(series.stepMs)} from ${when}, peaking at ${rate(peakIn(series, range) ?? 0)}.`;
 }
 
 export function parseHistory(text: string, hints: FileHints): History {
-  const columns = chooseColumns(/^\s*[[{]/.test(text) ? readJson(text) : readCsv(text, hints), hints);
-  let impossible = 0;
-  const rates = columns.map((column) => {
-    const samples = column.samples();
-    impossible += samples.filter(([, value]) => value < 0 || value === Infinity).length;
-    const usable = inOrder(samples.filter(([, value]) => value >= 0 && value < Infinity));
-    return ratesOf(column.name, usable, hints).filter(([, value]) => isRate(value));
-  });
-  return { series: toSeries(rates), notices: badSamples(impossible) };
+  const columns = chooseColumns(/^\s*(\{|\[\s*[{\]])/.test(text) ? readJson(text) : readCsv(text, hints), hints);
+  const read = columns.map((column) => ({ name: column.name, samples: column.samples() }));
+  const usable = read.map(({ name, samples }) => ({
+    name,
+    samples: inOrder(samples.filter(([, value]) => value >= 0 && value < Infinity)),
+  }));
+  const { rates, absurd } = toRates(usable, hints.values);
+  const impossible = sum(read, ({ samples }) => samples.filter(([, value]) => value < 0 || value === Infinity).length);
+  const series = toSeries(rates);
+  return { series, notices: badSamples(impossible + absurd), origin: describe(columns, series, hints) };
 }
 
 /** Reads a CSV file or a saved `query_range` reply. */

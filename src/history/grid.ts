@@ -1,4 +1,4 @@
-import { greatest, max, min } from "d3-array";
+import { bisectLeft, cumsum, greatest, max, min } from "d3-array";
 import { UsageError } from "../errors.ts";
 import type { Series } from "../series.ts";
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from "../time.ts";
@@ -17,7 +17,7 @@ export function inOrder(samples: Sample[]): Sample[] {
     const [previousMs, previous] = sorted[index - 1] ?? [];
     if (previousMs === timeMs && previous !== value) {
       throw new UsageError(
-        `${isoTime(timeMs)} has two values, ${previous} and ${value}. Give each series its own column or, ` +
+        `${isoTime(timeMs)} has two values, ${previous} and ${value}. Give each row its time of day and each series its own column or, ` +
           "if these are local times around a clock change, name their zone with --timezone.",
       );
     }
@@ -25,9 +25,17 @@ export function inOrder(samples: Sample[]): Sample[] {
   });
 }
 
+/** The regular spacing that covers most of the time, so that two days of fine rows do not outvote two weeks of coarse ones. */
 function usualStepMs(samples: Sample[]): number {
-  const gapsMs = Float64Array.from(samples.slice(1), ([timeMs], index) => timeMs - samples[index]![0]).toSorted();
-  const medianMs = gapsMs[Math.floor((gapsMs.length - 1) / 2)]!;
+  const gapsMs = Float64Array.from(samples.slice(1), ([timeMs], index) => timeMs - samples[index]![0]);
+  const regularMs = gapsMs
+    .filter((gapMs, index) => Math.abs(gapMs - gapsMs[index - 1]!) <= JITTER * gapMs && gapMs <= (1 + JITTER) * HOUR_MS)
+    .toSorted();
+  const coveredMs = cumsum(regularMs);
+  const isRegular = regularMs.length >= gapsMs.length / 2;
+  const medianMs = isRegular
+    ? regularMs[bisectLeft(coveredMs, coveredMs.at(-1)! / 2)]!
+    : gapsMs.toSorted()[Math.floor((gapsMs.length - 1) / 2)]!;
   const wholeMinutesMs = Math.max(1, Math.round(medianMs / MINUTE_MS)) * MINUTE_MS;
   const isWhole = medianMs < MINUTE_MS || Math.abs(medianMs - wholeMinutesMs) <= 3 * SECOND_MS;
   return isWhole ? wholeMinutesMs : Math.round(medianMs / SECOND_MS) * SECOND_MS;

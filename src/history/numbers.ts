@@ -28,8 +28,8 @@ export function looksLikeNumber(text: string): boolean {
 
 /** The decimal mark is told by the whole column, or by the user. */
 export function readNumbers(cells: Cell[], delimiter: string, given: DecimalMark | undefined): number[] {
-  // Only a semicolon hints at a country where 1.234 is over a thousand.
-  const mayBeComma = delimiter === ";" || cells.some(({ text }) => text.includes(","));
+  // A semicolon, a comma, or 987 beside it hints at a country where 1.234 is over a thousand.
+  const mayBeComma = delimiter === ";" || cells.some(({ text }) => /,|^[1-9]\d\d$/.test(text));
   const marks: DecimalMark[] = given ? [given] : mayBeComma ? ["point", "comma"] : ["point"];
   const readings = marks.map((mark) => cells.map(({ text }) => readNumber(text, mark)));
   const [first, second] = readings.filter((reading): reading is number[] => !reading.includes(undefined));

@@ -5,6 +5,8 @@ import { counted } from "../wording.ts";
 export interface History {
   series: Series;
   notices: Notice[];
+  /** How a file was read, so that a person can spot a wrong unit or column. */
+  origin?: string;
 }
 
 // No fleet takes a billion requests or tokens a second; such a value is a broken counter or query.
@@ -16,6 +18,6 @@ export function isRate(value: number): boolean {
 
 export function badSamples(count: number): Notice[] {
   if (count === 0) return [];
-  const message = `${counted(count, "sample")} with no possible rate (NaN, infinite or negative) counted as unknown, not as zero.`;
+  const message = `${counted(count, "sample")} with no possible rate (NaN, infinite, negative or absurdly high) counted as unknown, not as zero.`;
   return [{ code: "bad-samples", message }];
 }

@@ -18,6 +18,7 @@ export interface Lessons {
 
 /** A sentence for each input that the config leaves out, saying where its value came from. */
 export interface Origins {
+  history?: string | undefined;
   capacity?: string | undefined;
   coldStart?: string | undefined;
 }

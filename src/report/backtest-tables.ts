@@ -39,7 +39,7 @@ export function contenders({ outcomes }: Backtest): Contender[] {
 
 export function policyTable(backtest: Backtest): FigureTable {
   return {
-    head: ["Policy", ...trialHead(backtest), "Changes a day", "Waste"],
+    head: ["Policy", ...trialHead(backtest), "Floor changes a day", "Waste"],
     rows: contenders(backtest).map(({ name, outcome, trial }) => [
       name,
       ...trialCells(backtest, trial),
@@ -59,17 +59,22 @@ export function coverageTable(backtest: Backtest): FigureTable {
   };
 }
 
+const QUEUE_CAVEAT =
+  "With nothing waiting it then falls to the floor, and is overloaded again. One with a second metric would do better.";
+
 /** What was replayed, and on which assumptions. */
-export function conditions({ target, range, hpa }: Backtest): string[] {
+export function conditions({ target, range, hpa, origins }: Backtest): string[] {
   const { timezone, capacityRps, coldStartMs, gpusPerReplica = 1 } = target;
   return [
+    ...Object.values(origins),
     `Replayed ${dateAndTime(range.fromMs, timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone}).`,
     `A replica has ${counted(gpusPerReplica, "GPU")}, serves ${rate(capacityRps)} and starts in ${span(coldStartMs)}.`,
     `The simulated HPA scales on ${signalOf(hpa)} and waits ${span(hpa.scaleDownWindowMs)} to scale down.`,
+    ...(hpa.kind === "queue" ? [QUEUE_CAVEAT] : []),
   ];
 }
 
 export function wasteNote({ target: { coverage } }: Backtest): string {
   const price = figure(coverage / (1 - coverage));
-  return `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand. Lower is better.`;
+  return `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand. A minute is short if any demand goes unserved.`;
 }

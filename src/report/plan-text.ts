@@ -8,6 +8,7 @@ import { type Colors, sparkline, table } from "./terminal.ts";
 
 const CHART_WIDTH = 48;
 const BARS_PER_LABEL = 8;
+const LATER_FLOORS = "Later floors are the likely ones; Upper also holds what is unsure until then.";
 
 export function timeAxis(fromMs: number, timezone: string): string {
   return Array.from({ length: CHART_WIDTH / BARS_PER_LABEL }, (_, label) => {
@@ -55,6 +56,6 @@ export function planText(plan: Plan, colors: Colors): string {
     "",
     `  ${day}: the floor keeps ${spending(target, floorReplicaHours(plan))}.`,
     ...Object.values(origins).map((origin) => `  ${origin}`),
-    ...(models ? [colors.dim(`  Models: ${models.join(", ")}`)] : []),
+    ...(models ? [colors.dim(`  ${LATER_FLOORS}\n  The forecast blends: ${models.join(", ")}.`)] : []),
   ].join("\n");
 }

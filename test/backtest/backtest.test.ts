@@ -60,6 +60,14 @@ describe("the verdict", () => {
     });
   });
 
+  it("is withheld on too little history, or no traffic", async () => {
+    expect((await replayed({ ...ramps, rates: ramps.rates.subarray(0, 300) })).verdict).toMatchObject({
+      code: "cannot-judge",
+      hpaTarget: 0.7,
+    });
+    expect((await replayed(trafficOf(() => 0))).verdict.headline).toContain("no traffic");
+  });
+
   it("offers no retune of an HPA on waiting requests", async () => {
     expect((await replayed(ramps, {}, { kind: "queue" })).verdict.details[0]).toContain("leave the HPA as it is");
   });
@@ -117,6 +125,6 @@ describe("the command", () => {
       exitCode: 2,
       stderr: expect.stringContaining("overwrite"),
     });
-    expect((await forewarm(["backtest", ...flags, "--from", "2028-01-01"])).stdout).toContain("Set --from inside it");
+    expect((await forewarm(["backtest", ...flags, "--from", "2028-01-01"])).stderr).toContain("Set --from inside it");
   });
 });

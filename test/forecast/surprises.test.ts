@@ -108,6 +108,13 @@ describe("a gap at the end of history", () => {
     expect(forecaster.at(time(14, 11))!.replicas).toBeLessThan(35);
   });
 
+  test("of one late sample leaves the coming day's plan as it was", () => {
+    const forecaster = forecasterOf(traffic(16, office()));
+    expect(forecaster.ahead(time(16, 0, 5), DAY_MS)!.slice(1, -1)).toEqual(
+      forecaster.ahead(time(16), DAY_MS)!.slice(2),
+    );
+  });
+
   test("does not keep a dip that was last seen", () => {
     const history = altered(
       traffic(14, () => 10),

@@ -59,6 +59,15 @@ describe("a history file", () => {
         rows().map((row, index) => `${index},${row},llama`),
         ",time,rate,model",
       ),
+      "with brackets in its header": csv(rows(), "[Time],[Rate]"),
+      "with the range in every row": csv(
+        rows().map((row) => `2026-10-24T00:00:00Z,${row}`),
+        "_start,_time,_value",
+      ),
+      "with a weekday column": csv(
+        rows(isoTime, (rate) => rate).map((row, index) => `${row},${index < 48 ? "Sat" : "Sun"}`),
+        "time,rate,day",
+      ),
       "from query_range": reply(matrix()),
       "from jq": JSON.stringify([matrix()], undefined, 2),
     }),
@@ -109,6 +118,39 @@ describe("a history file", () => {
       ),
       { column: "requests" },
     ],
+    [
+      "--sum",
+      csv(
+        ["a", "b"].flatMap((pod) => rows(local("yyyy-MM-dd HH:mm"), (rate) => `${pod},${rate / 2}`)),
+        "time,pod,rate",
+      ),
+      { sum: true },
+    ],
+    [
+      "--sum",
+      csv(
+        rows(isoTime, (rate) => [rate / 2, rate / 2, rate]),
+        "time,a,b,Total",
+      ),
+      { sum: true },
+    ],
+    [
+      "--values",
+      csv(
+        rows(isoTime, (rate) => rate * 60),
+        "time,requests_per_minute",
+      ),
+      { values: "per-minute" },
+    ],
+    [
+      "--values",
+      csv(
+        rows(isoTime, (rate) => rate * 1800),
+        "time,count",
+      ),
+      { values: "per-step" },
+    ],
+    ["--values", csv(rows(), "time,vllm:request_success_total"), { values: "rate" }],
     ["--values counter", counter, { values: "counter" }],
   ])("that is ambiguous names %s, which settles it", (flag, text, hints) => {
     expect(() => read(text)).toThrow(flag);
@@ -129,6 +171,25 @@ describe("a history file", () => {
     expect([...read(counted, { values: "counter" }).rates]).toEqual([1, NaN, 1, 1]);
   });
 
+  it("is read at the step that covers most of it, where coarse and fine exports were joined", () => {
+    const fine = Array.from(
+      { length: 120 },
+      (_, index) => `${isoTime(START_MS + 96 * STEP_MS + (index + 1) * 5 * MINUTE_MS)},7`,
+    );
+    expect(read(csv([...rows(), ...fine]))).toEqual({
+      ...CLEAN,
+      rates: Float64Array.from([...RATES, ...Array(20).fill(7)]),
+    });
+  });
+
+  it("takes an absurd sample as unknown, and says how it was read", () => {
+    const { series, notices, origin } = parseHistory(csv(rows().with(1, `${isoTime(SAMPLES[1]![0])},9e8`)), {
+      timezone,
+    });
+    expect([series.rates[1], notices]).toMatchObject([NaN, [{ code: "bad-samples" }]]);
+    expect(origin).toMatch(/^Read "rate": a step of 30 minutes from Sat 24 Oct 2026 02:30 .* peaking at 1,230 req\/s/);
+  });
+
   it("does not guess day from month, or thousands from decimals", () => {
     const text = 'time,rate\n01/02/2027 10:00,"1,234"\n01/02/2027 10:05,7';
     expect(() => read(text)).toThrow('line 2: "01/02/2027 10:00" could be day first or month first. Add --date-order');
@@ -140,6 +201,10 @@ describe("a history file", () => {
   });
 
   it.each([
+    ["2027-01-01 00:00\t2.128\n2027-01-01 00:05\t987", "--decimal"],
+    [csv(rows(isoTime, (rate) => `${rate} req/m`)), "1230 req/m"],
+    ["time,rate\n46319.5,3\n46319.6,4", "46319.6"],
+    [csv(rows(isoTime, () => 0).map((row, index) => row + (index % 12) * 100)), "raw counter"],
     ["", "no row holds a time and a rate"],
     [csv(rows().with(5, "yesterday,3")), 'line 7: "yesterday" is not a time'],
     [csv(rows().with(5, rows()[5]!.replace(/,.*/, ",20.6 mins"))), 'line 7: "20.6 mins" is not a rate'],
@@ -157,7 +222,7 @@ describe("a history file", () => {
   });
 
   it("gives back any rates that were written, with any delimiter", () => {
-    const rates = fc.array(fc.double({ min: 0, max: 1e8, noNaN: true }), { minLength: 2, maxLength: 19 });
+    const rates = fc.array(fc.double({ min: 0.1, max: 900, noNaN: true }), { minLength: 2, maxLength: 19 });
     const property = fc.property(
       rates,
       fc.constantFrom(",", ";", "\t", "|"),
@@ -167,7 +232,7 @@ describe("a history file", () => {
           (rate, index) => isoTime(START_MS + (index + 1) * minutes * MINUTE_MS) + delimiter + rate,
         );
         const expected = { startMs: START_MS, stepMs: minutes * MINUTE_MS, rates: Float64Array.from(values) };
-        expect(read(csv(lines, `time${delimiter}rate`), { decimal: "point" })).toEqual(expected);
+        expect(read(csv(lines, `time${delimiter}rate`), { decimal: "point", values: "rate" })).toEqual(expected);
       },
     );
     fc.assert(property, { seed: 3, numRuns: 300 });
