@@ -43,7 +43,8 @@ function forecastClaim(target: Target, forecast: Forecast): Claim {
   if (cause === "hold") {
     return { replicas, reason: cause, message: `Keeping ${needs}: demand is likely back before one could reload.` };
   }
-  const isRoundedDown = replicas > 0 && replicas * (target.capacityRps ?? Infinity) < forecast.upperRps;
+  const isRoundedDown =
+    replicas > 0 && Math.ceil(forecast.upperRps / (target.capacityRps ?? Infinity)) === replicas + 1;
   const until = dayAndTime(coveredRange(target, forecast.timeMs).toMs, target.timezone);
   const demand = `${rate(forecast.expectedRps)} is expected by ${until}, up to ${rate(forecast.upperRps)}`;
   return {

@@ -44,9 +44,14 @@ function chooseColumns(columns: Column[], { column, sum: isSummed }: FileHints):
   );
 }
 
-function describe(columns: Column[], series: Series, { timezone }: FileHints): string {
+function describe(columns: Column[], series: Series, { timezone, column }: FileHints): string {
   const range = { fromMs: series.startMs, toMs: sampleTime(series, series.rates.length - 1) };
-  const what = columns.length > 1 ? `the sum of ${columns.length} series` : JSON.stringify(columns[0]!.name);
+  const what =
+    columns.length > 1
+      ? `the sum of ${columns.length} series`
+      : column
+        ? JSON.stringify(columns[0]!.name)
+        : "one series";
   const when = `${dateAndTime(sampleTime(series, 0), timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone})`;
   return `Read ${what}: a step of ${span(series.stepMs)} from ${when}, peaking at ${rate(peakIn(series, range) ?? 0)}.`;
 }

@@ -187,7 +187,9 @@ describe("a history file", () => {
       timezone,
     });
     expect([series.rates[1], notices]).toMatchObject([NaN, [{ code: "bad-samples" }]]);
-    expect(origin).toMatch(/^Read "rate": a step of 30 minutes from Sat 24 Oct 2026 02:30 .* peaking at 1,230 req\/s/);
+    expect(origin).toMatch(
+      /^Read one series: a step of 30 minutes from Sat 24 Oct 2026 02:30 .* peaking at 1,230 req\/s/,
+    );
   });
 
   it("does not guess day from month, or thousands from decimals", () => {
