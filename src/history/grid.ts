@@ -12,7 +12,7 @@ const JITTER = 0.1;
 
 /** Oldest first. A repeated row is dropped; two values for one time are refused. */
 export function inOrder(samples: Sample[]): Sample[] {
-  const sorted = samples.filter(([, value]) => !Number.isNaN(value)).toSorted(([first], [second]) => first - second);
+  const sorted = samples.toSorted(([first], [second]) => first - second);
   return sorted.filter(([timeMs, value], index) => {
     const [previousMs, previous] = sorted[index - 1] ?? [];
     if (previousMs === timeMs && previous !== value) {
