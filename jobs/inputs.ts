@@ -1,19 +1,14 @@
-import { min } from "d3-array";
 import { messageOf } from "../src/errors.ts";
 import type { Notice } from "../src/floor/reasons.ts";
 import type { LiveScaler } from "../src/floor/scaler.ts";
 import type { Workload } from "../src/floor/workload.ts";
-import { HISTORY_WINDOW_MS } from "../src/forecast/contract.ts";
-import { carryOver, sourceOf } from "../src/history/carry-over.ts";
+import { sourceOf } from "../src/history/carry-over.ts";
 import { openStore } from "../src/history/store.ts";
-import type { StoredHistory } from "../src/history/stored.ts";
 import { type Learned, learn } from "../src/learning/learn.ts";
-import { lastSampleMs, type Measurements, overlay, STEP_MS } from "../src/learning/measurements.ts";
-import { measure, type MeasureRequest } from "../src/prometheus/measure.ts";
+import { lastSampleMs, type Measurements } from "../src/learning/measurements.ts";
 import type { Series } from "../src/series.ts";
 import type { Target } from "../src/target.ts";
-import { alignDown } from "../src/time.ts";
-import { noticeOf } from "./each-target.ts";
+import { readSamples } from "./samples.ts";
 import type { ReadingServices } from "./services.ts";
 
 export interface Inputs extends Pick<Learned, "target" | "origins" | "usualWaitMs"> {
@@ -28,46 +23,12 @@ export interface Inputs extends Pick<Learned, "target" | "origins" | "usualWaitM
   save?: (nowMs: number) => Promise<Notice[]>;
 }
 
-interface Samples {
-  measurements: Measurements;
-  /** Whether the stored samples, and so what was learned from them, belong to this query. */
-  isContinued: boolean;
-  trouble?: Notice;
-  notices: Notice[];
-}
-
 async function readWorkload(scaler: LiveScaler | undefined): Promise<{ workload?: Workload; notices: Notice[] }> {
   try {
     return { workload: await scaler?.readWorkload(), notices: [] };
   } catch (error) {
     const message = `${messageOf(error)} Until then, starts are not measured and warm-ups not checked.`;
     return { notices: [{ code: "pods-not-read", message }] };
-  }
-}
-
-async function readSamples(
-  { prometheus }: ReadingServices,
-  target: Target,
-  stored: StoredHistory | undefined,
-  tickMs: number,
-  fleet: Pick<MeasureRequest, "scaler" | "servingSinceMs">,
-): Promise<Samples> {
-  const { demand } = target;
-  const isContinued = stored?.source === sourceOf(demand);
-  const startMs = alignDown(tickMs, STEP_MS) - HISTORY_WINDOW_MS;
-  const known = overlay(startMs, HISTORY_WINDOW_MS / STEP_MS, isContinued ? [stored.measurements] : []);
-  if (!demand || !prometheus) return { measurements: known, isContinued, notices: [] };
-  try {
-    const { measurements, notices } = await measure(prometheus, {
-      demand,
-      known,
-      ...fleet,
-      withHealth: target.capacityRps === undefined,
-    });
-    const carried = stored && !isContinued ? carryOver(stored.measurements, measurements) : undefined;
-    return { measurements: carried ?? measurements, isContinued: isContinued || carried !== undefined, notices };
-  } catch (error) {
-    return { measurements: known, isContinued, trouble: noticeOf(error), notices: [] };
   }
 }
 
@@ -95,14 +56,11 @@ export async function gatherInputs(
     readWorkload(scaler),
   ]);
   const { workload } = pods;
-  const servingSinceMs = min(workload?.replicas ?? [], ({ readyMs }) => readyMs);
-  const { measurements, isContinued, trouble, notices } = await readSamples(services, written, store.history, tickMs, {
-    scaler,
-    servingSinceMs,
-  });
+  const samples = await readSamples(services, { target: written, stored: store.history, tickMs, scaler, workload });
+  const { demand, hasOwnPods, measurements, isContinued, trouble, notices } = samples;
   const knownCapacity = isContinued ? store.history?.capacity : undefined;
   const learned = learn({
-    written,
+    written: { ...written, demand },
     measurements,
     workload,
     knownCapacity,
@@ -121,6 +79,6 @@ export async function gatherInputs(
     trouble,
     notices: [...store.notices, ...pods.notices, ...notices],
     // A mistyped query must not push out the history of the right one.
-    save: trouble ? undefined : (nowMs) => store.save({ source, measurements, capacity, starts }, nowMs),
+    save: trouble ? undefined : (nowMs) => store.save({ source, measurements, hasOwnPods, capacity, starts }, nowMs),
   };
 }

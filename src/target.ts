@@ -12,6 +12,8 @@ export interface ModelDemand {
   models: string[];
   /** Each label must have one of its values. */
   labels: Record<string, string[]>;
+  /** Whose series count, where the labels do not say. Set once it is known what Prometheus can tell apart. */
+  scope?: { namespace: string; workloadName: string | undefined };
   metricPrefix: string;
   /** The selector of a router's arrival counter. */
   arrivals?: string | undefined;

@@ -1,7 +1,6 @@
 import { Document, type Node, type YAMLMap, type YAMLSeq } from "yaml";
 import type { ServedModel } from "../diagnosis/checks.ts";
-import type { Workload } from "../floor/workload.ts";
-import { podPattern } from "../prometheus/queries.ts";
+import { isPodOf, type Workload } from "../floor/workload.ts";
 import { describeObject, type ObjectReference } from "../target.ts";
 
 export interface Candidate {
@@ -21,23 +20,20 @@ export interface Survey {
 
 /** By the pod that each series came from or, where Prometheus does not say, by the name on the command line. */
 function seriesOf({ object, workloadName, workload }: Candidate, served: ServedModel[]): ServedModel[] {
-  const isOwnPod = new RegExp(`^${podPattern(workloadName)}$`);
   return served.filter(
     ({ model, namespace = object.namespace, pod }) =>
-      namespace === object.namespace && (pod ? isOwnPod.test(pod) : workload?.commandWords.includes(model)),
+      namespace === object.namespace && (pod ? isPodOf(workloadName, pod) : workload?.commandWords.includes(model)),
   );
 }
 
 function draftTarget(document: Document, candidate: Candidate, own: ServedModel[], survey: Survey): Node {
   const { kind, namespace, name } = candidate.object;
   const models = [...new Set(own.map(({ model }) => model))];
-  const others = survey.served.filter((series) => models.includes(series.model) && !own.includes(series));
   const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
   const target = document.createNode({
     name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
     [kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}`,
     model: models.length === 1 ? models[0] : models,
-    labels: others.length > 0 ? { namespace } : undefined,
     metricPrefix: own[0]?.metricPrefix === "vllm:" ? undefined : own[0]?.metricPrefix,
     minReplicas: candidate.resting,
     observe: true,
@@ -46,10 +42,6 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
     void ((target.get(key, true) as Node).comment = ` ${comment}`);
   explain("minReplicas", "the resting floor, as it is on the object now");
   explain("observe", "only decide and report; remove this once `forewarm backtest` convinces you");
-  if (others.some((series) => series.namespace === namespace)) {
-    target.commentBefore =
-      " Another workload in this namespace serves the same model: add a label that tells them apart.";
-  }
   return target;
 }
 

@@ -3,6 +3,7 @@ import type { Reaction } from "../floor/scaler.ts";
 import { calendarWindows } from "../floor/schedules.ts";
 import { firstCap } from "../floor/timeline.ts";
 import { nearest } from "../nearest.ts";
+import { isPodOf } from "../floor/workload.ts";
 import type { Series } from "../series.ts";
 import type { ModelDemand, Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
@@ -19,10 +20,21 @@ export interface ServedModel {
 
 const WINDOWS_SHOWN = 3;
 
-export function suggestSeries({ models, metricPrefix, labels }: ModelDemand, served: readonly ServedModel[]): Finding {
+export function suggestSeries(
+  { models, metricPrefix, labels, scope }: ModelDemand,
+  served: readonly ServedModel[],
+): Finding {
   const failure = (code: string, message: string): Finding => ({ code, level: "failure", message });
   const named = served.filter(({ model }) => models.includes(model));
-  if (named.some((each) => each.metricPrefix === metricPrefix)) {
+  const prefixed = named.filter((each) => each.metricPrefix === metricPrefix);
+  const namespaces = [...new Set(prefixed.map(({ namespace = scope?.namespace }) => namespace))];
+  if (scope && namespaces.length > 0 && !namespaces.includes(scope.namespace)) {
+    return failure(
+      "wrong-namespace",
+      `The model has series in ${namespaces.join(" and ")}, but none in ${scope.namespace}. Have Prometheus scrape this workload or, if those are its series, set labels: { namespace: ${namespaces[0]} }.`,
+    );
+  }
+  if (prefixed.length > 0) {
     return failure(
       "wrong-labels",
       `The model has series, but none with the labels ${JSON.stringify(labels)}. Correct labels.`,
@@ -47,15 +59,19 @@ export function suggestSeries({ models, metricPrefix, labels }: ModelDemand, ser
   return failure("wrong-model", `Prometheus knows no model named ${JSON.stringify(models.at(-1))}. ${hint}`);
 }
 
-/** Staging and production often serve the same model, and each would be sized for both. */
+/** Where the workload's own pods are not singled out, its neighbours' traffic counts too. */
 export function checkOverlap(
-  { models, labels }: ModelDemand,
+  { models, scope }: ModelDemand,
   served: readonly ServedModel[],
-  ownNamespace: string,
+  workloadName: string,
 ): Finding[] {
-  const namespaces = new Set(served.flatMap(({ model, namespace }) => (models.includes(model) && namespace) || []));
-  if (namespaces.size < 2 || Object.keys(labels).length > 0) return [];
-  const message = `The model is served in ${[...namespaces].join(" and ")}, and their traffic is added up. Set labels: { namespace: ${ownNamespace} }.`;
+  if (!scope || scope.workloadName !== undefined) return [];
+  const other = served.find(
+    ({ model, namespace = scope.namespace, pod }) =>
+      models.includes(model) && namespace === scope.namespace && pod && !isPodOf(workloadName, pod),
+  );
+  if (!other) return [];
+  const message = `The traffic of another workload's pods, such as ${other.pod}, is added in. Unless this one takes over from it, set labels that tell them apart.`;
   return [{ code: "shared-model", level: "warning", message }];
 }
 

@@ -37,6 +37,19 @@ export interface WarmUp {
 }
 
 const SLACK_MS = 2 * MINUTE_MS;
+/** Kubernetes cuts a pod's name to 58 characters before its suffix, which eats into the hash after a name of over 46. */
+const POD_PREFIX_LENGTH = 58;
+const LONGEST_WHOLE_NAME = 46;
+
+/** A Deployment's pods end in a hash and a suffix; those of a StatefulSet or LeaderWorkerSet in numbers. */
+export function podPattern(workloadName: string): string {
+  const prefix = `${workloadName}-`.slice(0, POD_PREFIX_LENGTH).replaceAll(".", String.raw`\.`);
+  return prefix + (workloadName.length > LONGEST_WHOLE_NAME ? "[a-z0-9-]+" : "([a-z0-9]+-[a-z0-9]{5}|[0-9-]+)");
+}
+
+export function isPodOf(workloadName: string, pod: string): boolean {
+  return new RegExp(`^${podPattern(workloadName)}$`).test(pod);
+}
 
 /** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
 export function checkWarmUp({ replicas, floor, sinceMs, coldStartMs, usualWaitMs }: WarmUp, nowMs: number): Notice[] {

@@ -9,6 +9,8 @@ export interface StoredHistory {
   /** What the samples were read from, so that those of another query are never mixed in. */
   source: string;
   measurements: Measurements;
+  /** Once Prometheus has shown the workload's own pods, no others count, even while it has none. */
+  hasOwnPods?: boolean | undefined;
   capacity?: LearnedCapacity | undefined;
   starts: Start[];
 }
@@ -37,6 +39,7 @@ const storedHistory = z.object({
     length: z.int().nonnegative(),
     columns: z.partialRecord(z.enum([...DEMAND_COLUMNS, ...HEALTH_COLUMNS]), column),
   }),
+  hasOwnPods: z.boolean().optional(),
   capacity: figure.extend({ setup: z.string(), setupSinceMs: z.int(), inherited: figure.optional() }).optional(),
   starts: z.array(
     z.object({

@@ -5,11 +5,12 @@ import type { LiveScaler } from "../floor/scaler.ts";
 import { badSamples, isRate } from "../history/source.ts";
 import { EVIDENCE_WINDOW_MS } from "../learning/capacity.ts";
 import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../learning/measurements.ts";
-import type { DemandSource } from "../target.ts";
+import type { DemandSource, ModelDemand } from "../target.ts";
 import { HOUR_MS, type TimeRange } from "../time.ts";
 import type { Prometheus, Steps } from "./client.ts";
 import { type ColumnQueries, combined, demandQueries, healthQueries, noReplicasQuery } from "./queries.ts";
 import { describeLabels, type LabelledSamples } from "./reply.ts";
+import { refuseSeveralClusters } from "./scope.ts";
 
 export interface MeasureRequest {
   demand: DemandSource;
@@ -24,7 +25,7 @@ export interface MeasureRequest {
 /** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
 const REREAD_MS = 3 * HOUR_MS;
 
-function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
+export function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
   const lastMs = known.startMs + known.length * STEP_MS;
   const newMs = (lastSampleMs(known, column) ?? -Infinity) - REREAD_MS;
   return { firstMs: Math.max(known.startMs + STEP_MS, lastMs - reachMs, newMs), lastMs, stepMs: STEP_MS };
@@ -49,6 +50,11 @@ async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps
     found.map((series) => [series.labels.column as ColumnName, series]),
     steps,
   );
+}
+
+async function readModel(prometheus: Prometheus, demand: ModelDemand, steps: Steps): Promise<[Measurements, Notice[]]> {
+  await refuseSeveralClusters(prometheus, demand, steps);
+  return [await readColumns(prometheus, demandQueries(demand), steps), []];
 }
 
 async function readQuery(prometheus: Prometheus, query: string, steps: Steps): Promise<[Measurements, Notice[]]> {
@@ -108,7 +114,7 @@ export async function measure(
   const steps = stepsAfter(known, "requests");
   const [fresh, notices] =
     demand.kind === "model"
-      ? [await readColumns(prometheus, demandQueries(demand), steps), [] as Notice[]]
+      ? await readModel(prometheus, demand, steps)
       : await readQuery(prometheus, demand.query, steps);
   const goOnWithout = (error: unknown): number => notices.push({ code: "extras-not-read", message: messageOf(error) });
   const layers = [known, fresh];

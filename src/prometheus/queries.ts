@@ -1,4 +1,5 @@
 import type { WorkloadReference } from "../floor/scaler.ts";
+import { podPattern } from "../floor/workload.ts";
 import { type ColumnName, STEP_MS } from "../learning/measurements.ts";
 import type { ModelDemand } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
@@ -19,13 +20,21 @@ function matcher(label: string, values: readonly string[]): string {
   return `${label}=~${JSON.stringify(values.map(literalPattern).join("|"))}`;
 }
 
-function selector(
-  { models, labels, metricPrefix }: ModelDemand,
-  metric: string,
-  more: ModelDemand["labels"] = {},
-): string {
+function podMatcher(workloadName: string): string {
+  return `pod=~${JSON.stringify(podPattern(workloadName))}`;
+}
+
+function scopeMatchers({ scope }: ModelDemand): string[] {
+  if (!scope) return [];
+  // The empty value lets in series that carry no namespace.
+  const inNamespace = matcher("namespace", [scope.namespace, ""]);
+  return scope.workloadName === undefined ? [inNamespace] : [inNamespace, podMatcher(scope.workloadName)];
+}
+
+function selector(demand: ModelDemand, metric: string, more: ModelDemand["labels"] = {}): string {
+  const { models, labels, metricPrefix } = demand;
   const extra = Object.entries({ ...labels, ...more }).map(([label, values]) => matcher(label, values));
-  return `${metricPrefix}${metric}{${[matcher("model_name", models), ...extra].join(",")}}`;
+  return `${metricPrefix}${metric}{${[matcher("model_name", models), ...scopeMatchers(demand), ...extra].join(",")}}`;
 }
 
 function rateOf(series: string): string {
@@ -40,6 +49,11 @@ function waiting(demand: ModelDemand, summarise: (range: string) => string): str
 
 export function quantileQuery(demand: ModelDemand, histogram: string, share: number, window = WINDOW): string {
   return `histogram_quantile(${share}, sum by (le) (rate(${selector(demand, `${histogram}_bucket`)}${window})))`;
+}
+
+/** A series for each value that a label has among those that serve the model. */
+export function servingQuery(demand: ModelDemand, label: string): string {
+  return `count by (${label}) (${selector(demand, "request_success_total")})`;
 }
 
 export function demandQueries(demand: ModelDemand): ColumnQueries {
@@ -75,11 +89,6 @@ export function combined(queries: Record<string, string>): string {
     .join(" or ");
 }
 
-/** A Deployment's pods end in a hash and a suffix; those of a StatefulSet or LeaderWorkerSet in numbers. */
-export function podPattern(workloadName: string): string {
-  return `${literalPattern(workloadName)}-([a-z0-9]+-[a-z0-9]{5}|[0-9-]+)`;
-}
-
 /**
  * Gives a sample wherever the workload had no replicas. kube-state-metrics says so outright. Without it, a workload
  * that may rest at zero had none wherever Prometheus was scraping but saw none of its pods.
@@ -91,6 +100,6 @@ export function noReplicasQuery({ namespace, kind, name }: WorkloadReference, ma
       ? `max(kube_deployment_spec_replicas{${inNamespace},${matcher("deployment", [name])}})`
       : `max(kube_statefulset_replicas{${inNamespace},${matcher("statefulset", [name])}})`;
   if (!mayRestAtZero) return `${replicas} == 0`;
-  const pods = `count(up{${inNamespace},pod=~${JSON.stringify(podPattern(name))}})`;
+  const pods = `count(up{${inNamespace},${podMatcher(name)}})`;
   return `(${replicas} == 0) or (count(up) unless ${replicas} unless ${pods})`;
 }

@@ -6,7 +6,7 @@ import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm, scratch } from "../support/cli.ts";
 import { codeBlocks } from "../support/manual.ts";
-import { toCsv } from "../support/traffic.ts";
+import { relabelled, toCsv } from "../support/traffic.ts";
 import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
 import { createWorkload, plane } from "./workload.ts";
 
@@ -21,9 +21,7 @@ describe.skipIf(!plane)("the manual", { timeout: 240_000 }, () => {
       demand: () => 2,
     };
     const { series } = createVllmFleet(recipe).run(2 * DAY_MS + 2 * HOUR_MS);
-    const prometheus = await startPrometheus(
-      series.map((each) => ({ ...each, labels: { ...each.labels, namespace: llama.namespace } })),
-    );
+    const prometheus = await startPrometheus(relabelled(series, { namespace: llama.namespace }));
     onTestFinished(() => prometheus.stop());
     writeFileSync(join(scratch, "traffic.csv"), toCsv(demoScenario().series));
 

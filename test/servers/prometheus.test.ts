@@ -57,6 +57,9 @@ describe.skipIf(!plane)("history from Prometheus", () => {
       ...requestCounters(steady(6, 60, 58), { model_name: "old", namespace: "inference" }),
       ...requestCounters(steady(9, 2), { model_name: "new", namespace: "inference" }),
       ...requestCounters(steady(3, 2), { model_name: "new", namespace: "staging" }),
+      ...requestCounters(steady(3, 1), { model_name: "staged", namespace: "staging" }),
+      ...requestCounters(steady(2, 1), { model_name: "global", cluster: "eu" }),
+      ...requestCounters(steady(3, 1), { model_name: "global", cluster: "us" }),
       ...requestCounters(steady(12, 1), { model_name: AWKWARD }),
       ...requestCounters(steady(15, 1), { model_name: "new" }).map((each) => ({
         ...each,
@@ -88,7 +91,9 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   });
 
   it.each([
-    [{ model: "new" }, 12],
+    [{ model: "new" }, 9],
+    [{ model: "global", labels: { cluster: "eu" } }, 2],
+    [{ model: "global", labels: { cluster: ["eu", "us"] } }, 5],
     [{ model: "new", labels: { namespace: ["staging", "other"] } }, 3],
     [{ model: "new", metricPrefix: "ray_vllm_" }, 15],
     [{ model: AWKWARD }, 12],
@@ -100,6 +105,8 @@ describe.skipIf(!plane)("history from Prometheus", () => {
 
   it.each([
     [{ model: "absent" }, "no-series", 'model_name="absent"'],
+    [{ model: "staged" }, "no-series", 'namespace=~"inference|"'],
+    [{ model: "global" }, "several-series", "labels: { cluster: eu }"],
     [{ query: "up" }, "several-series", "sum()"],
     [{ query: "sum(up" }, "query-rejected", "unclosed left parenthesis"],
   ])("tells %j from zero traffic", async (target, code, words) => {
@@ -146,7 +153,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
         ? void response.writeHead(503).end()
         : { ...reply, warnings: ["PromQL info: might not be a counter"] },
     );
-    expect(rateAt(await read({ model: "new" }, { url }), 0)).toBeCloseTo(12, 1);
+    expect(rateAt(await read({ model: "new" }, { url }), 0)).toBeCloseTo(9, 1);
   });
 
   it.each([
@@ -204,7 +211,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
       headers.authorization === accepted ? reply : void response.writeHead(401).end(headers.authorization),
     );
     const basicAuth = { username: 42, passwordFile: scratchFile("password", "hunter2\n") };
-    expect(rateAt(await read({ model: "new" }, { url, basicAuth }), 0)).toBeCloseTo(12, 1);
+    expect(rateAt(await read({ model: "new" }, { url, basicAuth }), 0)).toBeCloseTo(9, 1);
     for (const token of ["hunter2", "hunter2\nhunter2", "hunter2 ☃"]) {
       const failure = await read({ model: "new" }, { url, bearerTokenFile: scratchFile("token", token) }).catch(String);
       expect(failure).toMatch(/^(?!.*hunter2).*Prometheus at/s);

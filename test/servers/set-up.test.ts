@@ -8,6 +8,7 @@ import { apply } from "../stack/control-plane.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
+import { relabelled } from "../support/traffic.ts";
 import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
 import {
   createWorkload,
@@ -41,19 +42,14 @@ describe.skipIf(!plane)("setting up", () => {
       ...series,
       name: series.name.replace("vllm:", "ray_vllm_"),
     }));
-    const inStaging = scraped("wordy", 1, 6000).map((series) => ({
-      ...series,
-      labels: { ...series.labels, namespace: "staging" },
-    }));
-    const unlabelled = scraped("by-arguments", 1)
-      .filter(({ labels }) => labels.pod === "llama-0")
-      .map((series) => ({ ...series, labels: { ...series.labels, pod: "", namespace: "" } }));
+    const onePod = (model: string) => scraped(model, 1).filter(({ labels }) => labels.pod === "llama-0");
     prometheus = await startPrometheus([
       ...scraped(MODEL, 8),
       ...scraped("wordy", 1, 6000),
       ...onRay,
-      ...unlabelled,
-      ...inStaging,
+      ...relabelled(onePod("by-arguments"), { pod: "" }),
+      ...relabelled(onePod("staged"), { namespace: "staging" }),
+      ...relabelled(onePod("older"), { pod: "older-0" }),
     ]);
   });
   afterAll(() => prometheus.stop());
@@ -93,7 +89,8 @@ describe.skipIf(!plane)("setting up", () => {
     ["wrong-model", { target: { model: "Llama-3.3-70b" } }, `Did you mean "${MODEL}"?`],
     ["wrong-prefix", { target: { model: "on-ray" } }, 'metricPrefix: "ray_vllm_"'],
     ["wrong-labels", { target: { labels: { namespace: "elsewhere" } } }, "Correct labels"],
-    ["shared-model", { target: { model: "wordy" } }, "Set labels"],
+    ["wrong-namespace", { target: { model: "staged" } }, "labels: { namespace: staging }"],
+    ["shared-model", { target: { model: ["older", "wordy"] } }, "such as older-0"],
     ["short-history", { target: { model: "wordy" } }, "history for 24 hours"],
     ["short-grace-period", { target: { model: "wordy" } }, "terminationGracePeriodSeconds"],
     ["missing-permission", { rules: [{ ...RUN_RULES[0], verbs: ["get"] }] }, "may not patch horizontalpodautoscalers"],
@@ -194,7 +191,7 @@ describe.skipIf(!plane)("setting up", () => {
     ).toBe(0);
 
     const elsewhere = await forewarm(["init", "--prometheus", prometheus.url, "--namespace", llama.namespace], admin);
-    expect(elsewhere.stdout).toContain(`# No autoscaler was found for the model "${MODEL}".`);
+    expect(elsewhere.stdout).toContain('# No autoscaler was found for the model "staged".');
   });
 
   it("backtest replays Prometheus's history against a model of the real HPA", async () => {

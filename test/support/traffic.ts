@@ -20,7 +20,7 @@ const SCRAPE_MS = 60_000;
 const RESTART_EVERY_SCRAPES = 3 * 24 * 60;
 
 /** vLLM's request counter for generated traffic: three pods that restart on different days. NaN leaves a hole. */
-export function requestCounters(series: Series, labels: Record<string, string>): StoredSeries[] {
+export function requestCounters(series: Series, labels: Record<string, string>, workload = "llama"): StoredSeries[] {
   const scrapesPerStep = series.stepMs / SCRAPE_MS;
   return [0, 1, 2].map((pod) => {
     const samples: [number, number][] = [];
@@ -32,7 +32,10 @@ export function requestCounters(series: Series, labels: Record<string, string>):
       total += (rate * SCRAPE_MS) / 1000 / 3;
       samples.push([series.startMs + (scrape + 1) * SCRAPE_MS, Math.round(total)]);
     }
-    const podLabels = { ...labels, pod: `llama-5d9f8c-pod0${pod}`, engine: "0", finished_reason: "stop" };
+    const podLabels = { ...labels, pod: `${workload}-5d9f8c-pod0${pod}`, engine: "0", finished_reason: "stop" };
     return { name: "vllm:request_success_total", labels: podLabels, samples };
   });
 }
+
+export const relabelled = (series: StoredSeries[], labels: Record<string, string>) =>
+  series.map((each) => ({ ...each, labels: { ...each.labels, ...labels } }));

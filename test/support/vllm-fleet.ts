@@ -46,7 +46,7 @@ export function createVllmFleet(recipe: FleetRecipe) {
   }
 
   function scrapePod(pod: number, served: number, use: number, tokens: { prompt: number; generated: number }) {
-    const labels = { model_name: model, namespace: "inference", pod: `llama-${pod}`, engine: "0" };
+    const labels = { model_name: model, pod: `llama-${pod}`, engine: "0" };
     const histogram = (name: string, bounds: string[], seconds: number) =>
       bounds.forEach((le) => record(`${name}_bucket`, { ...labels, le }, Number(le) < seconds ? 0 : served, true));
     const waitSeconds = served > 0 ? (queue / fleet.ready / served) * 60 : 0;
