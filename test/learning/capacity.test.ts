@@ -45,7 +45,7 @@ it("falls on evidence of saturation, and rises on healthy load above it", () => 
 
 it("keeps its figure through a new image on a quiet day, but falls at that image's first saturation", () => {
   const inherited = learned(2, 1, { known: pushed, setup: "b" });
-  expect(learned(4, 1, { known: inherited, setup: "b" }).rps).toBe(pushed.rps);
+  expect(learned(4, 1, { known: inherited, setup: "b" })).toMatchObject({ rps: pushed.rps, signal: "inherited" });
   // Two healthy days at up to 4 req/s would outvote one strained hour, had the image not changed.
   const slower = { meanWaiting: (load, index) => (index > 2.2 * STEPS_A_DAY && load > 2 && load < 2.3 ? 100 : 0) };
   const upToThen = { requests: (load, index) => (index > 2 * STEPS_A_DAY && load > 2.3 ? NaN : 2 * load) };
@@ -74,4 +74,13 @@ it("is not dragged down by an incident at light load, or by a goal that is never
   const incident = { meanWaiting: (_load, index) => (index > 40 && index < 60 ? 100 : 0) };
   expect(learned(2, 4, { extra: incident })).toMatchObject({ rps: expect.closeTo(4, 1), signal: "never-pushed" });
   expect(learned(2, 4, { extra: { firstTokenSeconds: () => 3 }, goalMs: 1000 })).toBeUndefined();
+});
+
+it("outlasts one incident at the top of a lightly loaded fleet's day, but not the same strain on a second day", () => {
+  const strainedOn = (...days: number[]) => ({
+    meanWaiting: (load, index) => (days.includes(Math.floor(index / STEPS_A_DAY)) && load > 1.7 ? 100 : 0),
+    requests: (load, index) => 2 * Math.min(load, days.includes(Math.floor(index / STEPS_A_DAY)) ? 2 : 1.7),
+  });
+  expect(learned(5, 2, { known: pushed, extra: strainedOn(2) }).rps).toBe(pushed.rps);
+  expect(learned(5, 2, { known: pushed, extra: strainedOn(2, 3) }).rps).toBeCloseTo(1.7, 1);
 });
