@@ -37,10 +37,11 @@ interface Samples extends Scoped {
 
 async function chooseScope(prometheus: Prometheus, request: SampleRequest, known: Measurements): Promise<Scoped> {
   const { target, stored, scaler } = request;
-  const { demand } = target;
-  if (demand?.kind !== "model") return { demand };
+  if (target.demand?.kind !== "model") return { demand: target.demand };
+  const { kind, name } = scaler?.workload ?? {};
+  const demand = { ...target.demand, groupName: kind === "LeaderWorkerSet" ? name : undefined };
   const { namespace } = objectOf(target);
-  const own = confined(demand, namespace, scaler?.workload.name);
+  const own = confined(demand, namespace, name);
   if (own.scope?.workloadName === undefined) return { demand: own };
   const hasOwnPods = stored?.hasOwnPods || (await hasEveryModel(prometheus, own, stepsAfter(known, "requests")));
   return { demand: hasOwnPods ? own : confined(demand, namespace), hasOwnPods };

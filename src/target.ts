@@ -14,6 +14,8 @@ export interface ModelDemand {
   labels: Record<string, string[]>;
   /** Whose series count, where the labels do not say. Set once it is known what Prometheus can tell apart. */
   scope?: { namespace: string; workloadName: string | undefined };
+  /** The name of a LeaderWorkerSet, whose pods count by the group. */
+  groupName?: string | undefined;
   metricPrefix: string;
   /** The selector of a router's arrival counter. */
   arrivals?: string | undefined;

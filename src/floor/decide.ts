@@ -1,7 +1,7 @@
 import type { Target } from "../target.ts";
 import { alignDown, HOUR_MS, isoTime } from "../time.ts";
 import { chooseFloor } from "./choose.ts";
-import { assessDemand, type DemandAssessment, type Outlook, presentLoad } from "./demand.ts";
+import { assessDemand, type DemandAssessment, type Outlook } from "./demand.ts";
 import { type Ownership, readOwnership } from "./ownership.ts";
 import type { Notice, Reason } from "./reasons.ts";
 import { wouldCut } from "./restore.ts";
@@ -79,12 +79,12 @@ function changeFor(
   return value === scaler.value && sameButForTick(scaler.record, record) ? undefined : { value, record };
 }
 
-/** The part of our floor that an observed target cannot do without yet. It only ever falls. */
+/** The part of our floor that an observed target cannot do without yet. It only ever falls, and not for lack of history. */
 function stillNeeded(
-  { scaler, outlook, replicasByMetrics = Infinity }: Situation,
+  { scaler, replicasByMetrics = Infinity }: Situation,
+  { memory: { loadReplicas = 0 } }: DemandAssessment,
   notices: Notice[],
 ): number | undefined {
-  const loadReplicas = presentLoad(outlook) ?? 0;
   if (!wouldCut(scaler, loadReplicas, replicasByMetrics)) return undefined;
   const replicas = Math.min(loadReplicas, scaler.value ?? 0);
   const message = `Only Forewarm's floor holds ${replicas} replicas that the load needs, so it is let down as the load falls. \`forewarm restore --force\` releases it now.`;
@@ -113,7 +113,7 @@ export function decide(situation: Situation): Decision {
     });
 
   // Observing keeps no record, which releases our floor once. A pin is a person's order and holds even then.
-  const applied = target.observe && !pin ? stillNeeded(situation, notices) : choice.replicas;
+  const applied = target.observe && !pin ? stillNeeded(situation, demand, notices) : choice.replicas;
   const next = applied === undefined ? undefined : stateFor(applied, ownership, demand, tickMs);
   const change = changeFor(scaler, ownership.userValue, next, hasExpired);
   const { replicas: floor, reason, message } = choice;

@@ -22,6 +22,8 @@ export interface Workload {
   /** Changes when the pods' images, arguments or GPUs do. */
   fingerprint: string;
   gracePeriodSeconds: number;
+  /** Without a probe, a pod is Ready long before its model is loaded. */
+  hasProbe: boolean;
   /** The words of the containers' commands and arguments. */
   commandWords: string[];
 }

@@ -60,12 +60,11 @@ function toReplica(pods: V1Pod[], size: number): Replica {
 }
 
 function describeTemplates(templates: V1PodTemplateSpec[]): Omit<Workload, "replicas"> {
-  const containers = templates
-    .flatMap(({ spec }) => spec?.containers ?? [])
-    .map(({ image, command, args, resources }) => {
-      const gpus = Object.entries(resources?.limits ?? {}).filter(([name]) => ACCELERATOR.test(name));
-      return { image, command, args, gpus };
-    });
+  const written = templates.flatMap(({ spec }) => spec?.containers ?? []);
+  const containers = written.map(({ image, command, args, resources }) => {
+    const gpus = Object.entries(resources?.limits ?? {}).filter(([name]) => ACCELERATOR.test(name));
+    return { image, command, args, gpus };
+  });
   // A sidecar's new image says nothing about capacity.
   const serving = containers.some(({ gpus }) => gpus.length > 0)
     ? containers.filter(({ gpus }) => gpus.length > 0)
@@ -78,6 +77,10 @@ function describeTemplates(templates: V1PodTemplateSpec[]): Omit<Workload, "repl
     fingerprint: createHash("sha256").update(JSON.stringify(serving)).digest("hex").slice(0, 16),
     commandWords: serving.flatMap(({ command = [], args = [] }) =>
       [...command, ...args].flatMap((text) => text.split(/[\s="']+/)),
+    ),
+    hasProbe: written.some(
+      (container, index) =>
+        serving.includes(containers[index]!) && (container.readinessProbe ?? container.startupProbe),
     ),
     gracePeriodSeconds: templates[0]?.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
   };

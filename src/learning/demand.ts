@@ -11,8 +11,6 @@ export interface Mix {
 }
 
 const USUAL_MIX_DAYS = 28;
-/** A step's own mix is a rough guide to the requests that it did not finish. */
-const MAX_MIX_FACTOR = 4;
 /** Demand was above what a saturated step shows, by an unknown amount: a fifth more finds it out step by step. */
 const SATURATED_UPLIFT = 1.2;
 const BACKFILL_STEPS = HOUR_MS / STEP_MS;
@@ -44,21 +42,32 @@ export function usualMix(measurements: Measurements, promptWeight: number): Mix 
   };
 }
 
+function weightedRps(measurements: Measurements, mix: Mix, index: number): number {
+  return tokensAt(measurements, mix.promptWeight, index) / mix.tokensPerRequest;
+}
+
 /** The work done in a step, in requests a second at the usual mix. */
 export function servedRps(measurements: Measurements, mix: Mix, index: number): number {
-  const weighted = tokensAt(measurements, mix.promptWeight, index) / mix.tokensPerRequest;
+  const weighted = weightedRps(measurements, mix, index);
   return Number.isNaN(weighted) ? valueAt(measurements, "requests", index) : weighted;
 }
 
-/** vLLM counts a request when it finishes, so those still in the fleet are added back. */
+function growthRps(measurements: Measurements, name: "running" | "waiting", index: number): number {
+  const growth = valueAt(measurements, name, index) - valueAt(measurements, name, index - 1);
+  return (growth * SECOND_MS) / STEP_MS || 0;
+}
+
+/**
+ * vLLM counts a request when it finishes, so those still in the fleet are added back. Token counters already show the
+ * work on running ones: added again, a rise in requests that take minutes would read several times too high.
+ */
 function arrivedRps(measurements: Measurements, mix: Mix, index: number): number {
-  const [counted, finished] = [valueAt(measurements, "arrivals", index), valueAt(measurements, "requests", index)];
-  if (Number.isNaN(finished)) return counted;
-  const growth = valueAt(measurements, "inFlight", index) - valueAt(measurements, "inFlight", index - 1) || 0;
-  const unfinished = Number.isNaN(counted) ? (growth * SECOND_MS) / STEP_MS : counted - finished;
-  const served = servedRps(measurements, mix, index);
-  const factor = finished > 0 ? Math.min(MAX_MIX_FACTOR, Math.max(1 / MAX_MIX_FACTOR, served / finished)) : 1;
-  return Math.max(0, served + unfinished * factor);
+  const counted = valueAt(measurements, "arrivals", index);
+  const started = valueAt(measurements, "requests", index) + growthRps(measurements, "running", index);
+  if (Number.isNaN(started)) return counted;
+  const weighted = weightedRps(measurements, mix, index);
+  const unstarted = Number.isNaN(counted) ? growthRps(measurements, "waiting", index) : counted - started;
+  return Math.max(0, (Number.isNaN(weighted) ? started : weighted) + unstarted);
 }
 
 /**
@@ -79,6 +88,8 @@ export function trueDemand(measurements: Measurements, mix: Mix): Series {
       rates[index] = arrived;
       [clearedRps, clearedIndex] = [arrived || 0, index];
     }
+    // Replicas that work off a queue are needed, even if nothing arrives.
+    rates[index] = Math.max(rates[index]!, servedRps(measurements, mix, index) || 0);
   }
   return { startMs: measurements.startMs, stepMs: STEP_MS, rates };
 }

@@ -47,8 +47,14 @@ function capacityOrigin({ rps, signal }: LearnedCapacity): string {
   return `Capacity is ${rate(rps)} a replica: ${CAPACITY_SIGNALS[signal]}.`;
 }
 
-function coldStartOrigin(measured: MeasuredStart | undefined, defaultMs: number): string {
-  if (!measured) return `Cold start is the default of ${span(defaultMs)}, as no start has been measured yet.`;
+function coldStartOrigin(measured: MeasuredStart | undefined, { written, workload }: Lessons): string {
+  if (!measured) {
+    const why =
+      workload?.hasProbe === false
+        ? "pods with no readiness probe do not show when they serve"
+        : "no start has been measured yet";
+    return `Cold start is the default of ${span(written.coldStartMs)}, as ${why}.`;
+  }
   const { coldStartMs, count, kind } = measured;
   return `Cold start is ${span(coldStartMs)}, from ${counted(count, "start")} ${START_KINDS[kind]}.`;
 }
@@ -58,7 +64,7 @@ export function learn(lessons: Lessons): Learned {
   const { written, measurements, workload, knownCapacity, knownStarts, tickMs } = lessons;
   const mix = usualMix(measurements, written.demand?.kind === "model" ? written.demand.promptWeight : 0);
   const capacity = capacityFor(lessons, mix);
-  const starts = rememberStarts(knownStarts, workload?.replicas ?? [], tickMs);
+  const starts = rememberStarts(knownStarts, workload?.hasProbe ? workload.replicas : [], tickMs);
   const measured = measureColdStart(starts);
 
   const target = { ...written, gpusPerReplica: written.gpusPerReplica ?? (workload?.gpusPerReplica || undefined) };
@@ -70,7 +76,7 @@ export function learn(lessons: Lessons): Learned {
   }
   if (written.measuresColdStart) {
     target.coldStartMs = measured?.coldStartMs ?? written.coldStartMs;
-    origins.coldStart = coldStartOrigin(measured, written.coldStartMs);
+    origins.coldStart = coldStartOrigin(measured, lessons);
   }
   const demand = trueDemand(measurements, mix);
   return { target, demand, capacity: capacity ?? knownCapacity, starts, usualWaitMs: measured?.waitMs ?? 0, origins };

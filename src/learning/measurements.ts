@@ -8,8 +8,9 @@ export const DEMAND_COLUMNS = [
   "arrivals",
   "promptTokens",
   "generatedTokens",
-  /** Running and waiting at the step's end. */
-  "inFlight",
+  /** These two are counts at the step's end. */
+  "running",
+  "waiting",
   "meanWaiting",
   /** Serving, on average over the step. */
   "replicas",

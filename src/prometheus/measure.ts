@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import { messageOf, TargetError } from "../errors.ts";
 import { userValueOf } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
@@ -24,6 +25,7 @@ export interface MeasureRequest {
 
 /** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
 const REREAD_MS = 3 * HOUR_MS;
+const WHOLE_STEP_SHARE = 0.75;
 
 export function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
   const lastMs = known.startMs + known.length * STEP_MS;
@@ -32,9 +34,9 @@ export function stepsAfter(known: Measurements, column: ColumnName, reachMs = In
 }
 
 /** Four digits are finer than any forecast, pack small, and make a stored sample equal to one read anew. */
-function toMeasurements(found: [ColumnName, LabelledSamples][], { firstMs, lastMs }: Steps): Measurements {
+function toMeasurements(found: [string, LabelledSamples["samples"]][], { firstMs, lastMs }: Steps): Measurements {
   const length = (lastMs - firstMs) / STEP_MS + 1;
-  const columns = found.map(([name, { samples }]) => {
+  const columns = found.map(([name, samples]) => {
     const values = new Float64Array(length).fill(NaN);
     for (const [timeMs, value] of samples) {
       if (isRate(value)) values[Math.round((timeMs - firstMs) / STEP_MS)] = Number(value.toPrecision(4));
@@ -44,10 +46,23 @@ function toMeasurements(found: [ColumnName, LabelledSamples][], { firstMs, lastM
   return { startMs: firstMs - STEP_MS, length, columns: Object.fromEntries(columns) };
 }
 
+/** Where scrapes miss the start or end of a step, `rate()` reads as if the traffic had. One scrape fewer is jitter. */
+function partlyScraped(scrapes: LabelledSamples["samples"]): Set<number> {
+  const partial = scrapes.filter(([, count], index) => {
+    const usual = max(scrapes.slice(Math.max(0, index - 2), index + 3), ([, other]) => other)!;
+    return count < Math.min(WHOLE_STEP_SHARE * usual, usual - 1);
+  });
+  return new Set(partial.map(([timeMs]) => timeMs));
+}
+
 async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps: Steps): Promise<Measurements> {
   const found = await prometheus.range(combined(queries), steps);
+  const { scrapes = [], ...columns } = Object.fromEntries(
+    found.map(({ labels, samples }) => [labels.column!, samples]),
+  );
+  const partial = partlyScraped(scrapes);
   return toMeasurements(
-    found.map((series) => [series.labels.column as ColumnName, series]),
+    Object.entries(columns).map(([name, samples]) => [name, samples.filter(([timeMs]) => !partial.has(timeMs))]),
     steps,
   );
 }
@@ -68,7 +83,7 @@ async function readQuery(prometheus: Prometheus, query: string, steps: Steps): P
     );
   }
   const impossible = first?.samples.filter(([, value]) => !isRate(value)).length ?? 0;
-  return [toMeasurements(first ? [["requests", first]] : [], steps), badSamples(impossible)];
+  return [toMeasurements(first ? [["requests", first.samples]] : [], steps), badSamples(impossible)];
 }
 
 /** vLLM's series vanish with its pods. That is no traffic served, not traffic unknown. */
@@ -105,6 +120,16 @@ function noSeries(demand: DemandSource): TargetError {
   );
 }
 
+/** A Prometheus that lost its disk also lost the hour that is not stored yet, which may have held a surge. */
+function refuseForgetful(known: Measurements, fresh: Measurements): void {
+  const reread = known.columns.requests?.subarray((fresh.startMs - known.startMs) / STEP_MS);
+  if (lastSampleMs(fresh, "requests") !== undefined || !reread?.some((rate) => rate > 0)) return;
+  throw new TargetError(
+    "no-series",
+    "Prometheus no longer has the samples that it gave before. Check that it keeps its data, and scrapes the pods.",
+  );
+}
+
 /** Asks Prometheus for what is not known yet, and gives the whole window. */
 export async function measure(
   prometheus: Prometheus,
@@ -116,6 +141,7 @@ export async function measure(
     demand.kind === "model"
       ? await readModel(prometheus, demand, steps)
       : await readQuery(prometheus, demand.query, steps);
+  refuseForgetful(known, fresh);
   const goOnWithout = (error: unknown): number => notices.push({ code: "extras-not-read", message: messageOf(error) });
   const layers = [known, fresh];
   if (withHealth && demand.kind === "model") {

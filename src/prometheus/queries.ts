@@ -4,7 +4,7 @@ import { type ColumnName, STEP_MS } from "../learning/measurements.ts";
 import type { ModelDemand } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
 
-export type ColumnQueries = Partial<Record<ColumnName, string>>;
+export type ColumnQueries = Partial<Record<ColumnName | "scrapes", string>>;
 
 // As long as the step, so that a sample covers exactly the step that ends at its time.
 const WINDOW = `[${STEP_MS / MINUTE_MS}m]`;
@@ -56,6 +56,13 @@ export function servingQuery(demand: ModelDemand, label: string): string {
   return `count by (${label}) (${selector(demand, "request_success_total")})`;
 }
 
+/** A replica may have several engines, ports or, in a LeaderWorkerSet, pods. Without a pod's name, its address serves. */
+function byReplica({ groupName }: ModelDemand, query: string): string {
+  const pod = groupName === undefined ? "(.+)" : `(${literalPattern(groupName)}-[0-9]+|.+)(?:-[0-9]+)?`;
+  const byAddress = `label_replace(${query}, "member", "$1", "instance", "(.+)")`;
+  return `max by (member) (label_replace(${byAddress}, "member", "$1", "pod", ${JSON.stringify(pod)}))`;
+}
+
 export function demandQueries(demand: ModelDemand): ColumnQueries {
   const running = selector(demand, "num_requests_running");
   const scrapes = `count_over_time(${running}${WINDOW})`;
@@ -64,10 +71,12 @@ export function demandQueries(demand: ModelDemand): ColumnQueries {
     ...(demand.arrivals && { arrivals: rateOf(demand.arrivals) }),
     promptTokens: rateOf(selector(demand, "prompt_tokens_total")),
     generatedTokens: rateOf(selector(demand, "generation_tokens_total")),
-    inFlight: `sum(${running}) + sum(${selector(demand, "num_requests_waiting")})`,
+    running: `sum(${running})`,
+    waiting: `sum(${selector(demand, "num_requests_waiting")})`,
     meanWaiting: waiting(demand, (range) => `sum(avg_over_time(${range}))`),
-    // A pod counts once however many engines it has, and by the share of the step that it served.
-    replicas: `sum(max by (instance, pod) (${scrapes})) / max(${scrapes})`,
+    // A replica counts by the share of the step that it served.
+    replicas: `sum(${byReplica(demand, scrapes)}) / max(${scrapes})`,
+    scrapes: `max(${scrapes})`,
   };
 }
 

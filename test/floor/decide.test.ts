@@ -135,3 +135,14 @@ it("raises a pin of zero to the lowest floor that an HPA accepts", () => {
     value: 1,
   });
 });
+
+it("keeps what an observed target's load needs while history is missing, for a day at most", () => {
+  const record = { userValue: 1, written: 11, tickMs: START_MS, forecastFloor: 11, loadReplicas: 10, reverts: 0 };
+  let scaler: Scaler = { value: 11, lowest: 1, maximum: 20, notices: [], record };
+  const floors = [1, 24, 25].map((hours) => {
+    const situation = { target: targetOf({ observe: true }), scaler, outlook: NO_HISTORY, replicasByMetrics: 0 };
+    scaler = afterChange(scaler, decide({ ...situation, nowMs: START_MS + hours * HOUR_MS }).change);
+    return scaler.value;
+  });
+  expect(floors).toEqual([10, 10, 1]);
+});

@@ -139,6 +139,18 @@ describe.skipIf(!plane)("with pods in the API server", () => {
     });
   });
 
+  it("does not take a pod with no probe for one that loads its model in seconds", async () => {
+    const llama = await createWorkload();
+    const unprobed = { op: "remove", path: "/spec/template/spec/containers/0/readinessProbe" };
+    await llama.kubectl("patch", "deployment", "llama", "--type=json", "-p", JSON.stringify([unprobed]));
+    await expect.poll(llama.podCount).toBe(2);
+    await llama.setPods((createdMs) => readyAfter(createdMs, 0, 4));
+    expect((await llama.tick(later(5))).basis).toMatchObject({
+      coldStartSeconds: 600,
+      origins: { coldStart: expect.stringContaining("no readiness probe") },
+    });
+  });
+
   it("reports pods that have no GPU at the next tick, and pods that are late once they are", async () => {
     const { llama } = await raisedTo(3);
     const message = "0/4 nodes are available: 4 Insufficient nvidia.com/gpu.";

@@ -22,6 +22,18 @@ const steady = (rate: number, daysAgo: number, days = daysAgo) =>
 const byDay = (day: number, night: number) =>
   generateTraffic({ startMs: NOW_MS - 2 * DAY_MS, days: 2, shape: ({ hour }) => (hour >= 6 ? day : night), noise: 0 });
 
+/** Two hours of one engine that finishes a request a second. */
+function engine(model: string, labels: object, isMissed = (_minutesAgo: number) => false) {
+  const scrapes = Array.from({ length: 120 }, (_, minute) => 119 - minute).filter(
+    (minutesAgo) => !isMissed(minutesAgo),
+  );
+  return Object.entries({ request_success_total: 60, num_requests_running: 0 }).map(([name, perMinute]) => ({
+    name: `vllm:${name}`,
+    labels: { model_name: model, ...labels },
+    samples: scrapes.map((minutesAgo) => [NOW_MS - minutesAgo * MINUTE_MS, (1000 - minutesAgo) * perMinute]),
+  }));
+}
+
 describe.skipIf(!plane)("history from Prometheus", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
 
@@ -74,6 +86,10 @@ describe.skipIf(!plane)("history from Prometheus", () => {
           samples: samplesOf(steady(value, 1)),
         }),
       ),
+      ...["0", "0-1", "1", "1-1"].flatMap((pod) =>
+        ["8000", "8001"].flatMap((port) => engine("wide", { pod: `llama-${pod}`, instance: `${pod}:${port}` })),
+      ),
+      ...engine("interrupted", {}, (minutesAgo) => minutesAgo < 3 || (minutesAgo >= 57 && minutesAgo < 70)),
       { name: "up", labels: { job: "prometheus" }, samples: samplesOf(steady(1, 1)) },
       { name: "up", labels: { namespace: "inference", pod: "broken-5d9f8c-abcde" }, samples: samplesOf(steady(0, 1)) },
     ];
@@ -181,6 +197,23 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   it("reads the KV cache under its old name, and counts only requests that wait for room", async () => {
     const { columns } = (await read({ model: "sleepy", capacity: undefined })).measurements;
     expect([columns.kvCacheUse.at(-1), columns.meanWaiting.at(-1)]).toEqual([0.5, 2]);
+  });
+
+  it.each([
+    ["StatefulSet", 4],
+    ["LeaderWorkerSet", 2],
+  ])("counts each replica of a %s once, however many ports and pods it has", async (kind, replicas) => {
+    const scaler = {
+      ...UNBOUNDED_SCALER,
+      workload: { kind, namespace: "inference", name: "llama" },
+      readWorkload: async () => undefined,
+    };
+    expect((await read({ model: "wide" }, {}, scaler)).measurements.columns.replicas.at(-1)).toBe(replicas);
+  });
+
+  it("takes a step that was scraped only in part as unknown, not as a dip", async () => {
+    const history = await read({ model: "interrupted" });
+    expect([55, 50, 5, 0].map((minutesAgo) => rateAt(history, minutesAgo / 60))).toEqual([NaN, 1, 1, NaN]);
   });
 
   it("does not take absent series for idleness while a pod is serving", async () => {

@@ -57,6 +57,10 @@ describe.skipIf(!plane)("stored history", () => {
     prometheus = await startPrometheus([
       ...requestCounters(traffic(1), { model_name: "llama" }),
       ...requestCounters(traffic(3), { model_name: "other" }),
+      ...requestCounters(
+        generateTraffic({ startMs: atHour(-48), days: 3, shape: (local) => (local.toMillis() > atHour(4) ? 40 : 2) }),
+        { model_name: "surging" },
+      ),
     ]);
   });
   afterAll(() => prometheus.stop());
@@ -144,6 +148,17 @@ describe.skipIf(!plane)("stored history", () => {
       await winner.replace({ text: { round }, binary: {} });
       await expect(loser.replace({ text: { round: "lost" }, binary: {} })).rejects.toMatchObject({ code: "conflict" });
     }
+  });
+
+  it("does not hide a surge that came after it was written, when Prometheus comes back empty", async () => {
+    const llama = await workload({ target: { ...target, model: "surging" } });
+    await llama.tick(atHour(4));
+    const { floor } = await llama.tick(atHour(4.5));
+    expect(floor).toBeGreaterThanOrEqual(10);
+    expect(await llama.tick(atHour(4.6), {}, (await filtered(() => true)).url)).toMatchObject({
+      floor,
+      status: "degraded",
+    });
   });
 
   it("still warms the fleet, and lets it down again, while Prometheus is down", async () => {

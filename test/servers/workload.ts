@@ -71,7 +71,14 @@ export const DEPLOYMENT = {
       metadata: { labels: { app: name } },
       spec: {
         terminationGracePeriodSeconds: 120,
-        containers: [{ name: "vllm", image: "vllm/vllm-openai", resources: { limits: { "nvidia.com/gpu": 2 } } }],
+        containers: [
+          {
+            name: "vllm",
+            image: "vllm/vllm-openai",
+            readinessProbe: { httpGet: { path: "/health", port: 8000 } },
+            resources: { limits: { "nvidia.com/gpu": 2 } },
+          },
+        ],
       },
     },
   },
