@@ -7,6 +7,10 @@ import { log } from "./log.ts";
 
 // The floors are set by now, so whatever fails here is logged and changes no exit code.
 
+export function warnOfAlerts(error: unknown): void {
+  log.warn(`Alerts were not sent: ${messageOf(error)}`);
+}
+
 export async function sendAlerts(
   { config, services, targets }: Configured,
   results: TargetResult[],
@@ -14,9 +18,12 @@ export async function sendAlerts(
 ): Promise<void> {
   try {
     const slack = slackFromEnvironment(config);
-    if (slack) await (await import("../jobs/alert.ts")).alert({ ...services, slack }, targets, results, nowMs);
+    if (!slack) return;
+    const { noteAlerts, postAlerts } = await import("../jobs/alert.ts");
+    await noteAlerts(services.shelves, targets, results, nowMs);
+    await postAlerts({ ...services, slack });
   } catch (error) {
-    log.warn(`Alerts were not sent: ${messageOf(error)}`);
+    warnOfAlerts(error);
   }
 }
 

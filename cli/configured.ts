@@ -2,7 +2,7 @@ import type { Services } from "../jobs/services.ts";
 import { loadConfig, selectTargets } from "../src/config/load.ts";
 import type { Config } from "../src/config/resolve.ts";
 import { UsageError } from "../src/errors.ts";
-import type { Target } from "../src/target.ts";
+import { type ObjectReference, plainTarget, type Target } from "../src/target.ts";
 import { liveServices } from "./adapters.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "./options.ts";
 
@@ -21,4 +21,10 @@ export function configured({ config: file = DEFAULT_CONFIG, target }: CommonOpti
     throw new UsageError(`${file}: prometheus.url is missing; the target ${needy.name} needs it for its history.`);
   }
   return { config, targets, services: liveServices(config) };
+}
+
+/** For restoring objects without a config, by the load that their last run recorded. */
+export function unconfigured(objects: ObjectReference[]): Omit<Configured, "config"> {
+  const targets = objects.map((object) => ({ ...plainTarget(`${object.namespace}/${object.name}`), object }));
+  return { targets, services: liveServices({}) };
 }

@@ -32,3 +32,16 @@ export function tickJob(services: Services, target: Target, { now, afterRun }: D
 export function reportJob(pattern: string, timezone: string, work: () => Promise<void>): Recurring {
   return { id: "report", pattern, timezone, staleAfterMs: 6 * HOUR_MS, retryAfterMs: MINUTE_MS, work };
 }
+
+/** Each target ticks alone, so their alerts are gathered: an outage of Prometheus is one message, not two hundred. */
+export function alertsJob(intervalMs: number, work: () => Promise<void>): Recurring {
+  const everyMs = Math.min(intervalMs, MINUTE_MS);
+  return {
+    id: "alerts",
+    pattern: everyPattern(everyMs),
+    timezone: "UTC",
+    staleAfterMs: everyMs,
+    retryAfterMs: everyMs,
+    work,
+  };
+}

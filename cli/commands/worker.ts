@@ -1,7 +1,8 @@
 import { once } from "node:events";
+import { noteAlerts, postAlerts } from "../../jobs/alert.ts";
 import { postReport } from "../../jobs/post-report.ts";
 import { report } from "../../jobs/report.ts";
-import { type Duties, reportJob, tickJob } from "../../jobs/worker.ts";
+import { alertsJob, type Duties, reportJob, tickJob } from "../../jobs/worker.ts";
 import * as values from "../../src/config/values.ts";
 import { messageOf, UsageError } from "../../src/errors.ts";
 import { failureCounter, serveMetrics } from "../../src/metrics/server.ts";
@@ -11,7 +12,7 @@ import { dailyPattern, type Recurring } from "../../src/queue/schedulers.ts";
 import type { Slack } from "../../src/slack/client.ts";
 import { localDate } from "../../src/wording.ts";
 import { kubernetes } from "../adapters.ts";
-import { sendAlerts } from "../after-run.ts";
+import { warnOfAlerts } from "../after-run.ts";
 import { type Configured, configured } from "../configured.ts";
 import { queueName, slackFromEnvironment, urlVariable } from "../environment.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -54,12 +55,20 @@ export async function work(setup: Configured, listen: string, reportPattern: str
       logResult(result);
       const snapshot = snapshotOf(target, result, nowMs);
       if (result.status === "failed") failures.inc({ target: target.name, reason: snapshot.problem });
-      await Promise.all([queue.share(snapshot), sendAlerts({ ...setup, targets: [target] }, [result], nowMs)]);
+      await Promise.all([
+        queue.share(snapshot),
+        slack && noteAlerts(services.shelves, [target], [result], nowMs).catch(warnOfAlerts),
+      ]);
     },
   };
   queue.start([
     ...targets.map((target) => tickJob(services, target, duties)),
-    ...(slack ? [dailyReport(setup, slack, reportPattern)] : []),
+    ...(slack
+      ? [
+          dailyReport(setup, slack, reportPattern),
+          alertsJob(targets[0]?.intervalMs ?? Infinity, () => postAlerts({ ...services, slack }).catch(warnOfAlerts)),
+        ]
+      : []),
   ]);
   const snapshots = async () =>
     (await queue.shared()).filter((snapshot) => targets.some(({ name }) => name === snapshot.target));

@@ -4,9 +4,8 @@ import { run } from "../../jobs/run.ts";
 import * as values from "../../src/config/values.ts";
 import { UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
-import { plainTarget } from "../../src/target.ts";
-import { kubernetes, liveServices } from "../adapters.ts";
-import { type Configured, configured } from "../configured.ts";
+import { kubernetes } from "../adapters.ts";
+import { type Configured, configured, unconfigured } from "../configured.ts";
 import { readFlag } from "../flags.ts";
 import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { logResult } from "../log.ts";
@@ -51,9 +50,7 @@ export async function unpinCommand(options: CommonOptions): Promise<number> {
 
 async function annotated(namespace: string | undefined): Promise<Omit<Configured, "config">> {
   const { findManaged } = await import("../../src/kubernetes/discover.ts");
-  const objects = await findManaged(await kubernetes(), namespace);
-  const targets = objects.map((object) => ({ ...plainTarget(`${object.namespace}/${object.name}`), object }));
-  return { targets, services: liveServices({}) };
+  return unconfigured(await findManaged(await kubernetes(), namespace));
 }
 
 export async function restoreCommand(options: RestoreOptions): Promise<number> {

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
-import { type Document, isNode, LineCounter, parseDocument } from "yaml";
+import { type Document, isNode, LineCounter, parse, parseDocument } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError } from "../errors.ts";
 import { readTextFile } from "../files/text-file.ts";
 import { nearest } from "../nearest.ts";
-import type { Target } from "../target.ts";
+import type { ObjectReference, Target } from "../target.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
 import { configSchema } from "./schema.ts";
 
@@ -56,9 +56,22 @@ export function parseConfig(source: string, file: string): Config {
   return config;
 }
 
-export function loadConfig(file: string): Config {
+function readConfigFile(file: string): string {
   const advice = "Write one as the README shows, or name another with --config.";
-  return parseConfig(readTextFile(file, { what: "config", maxMegabytes: MAX_CONFIG_MEGABYTES, advice }), file);
+  return readTextFile(file, { what: "config", maxMegabytes: MAX_CONFIG_MEGABYTES, advice });
+}
+
+export function loadConfig(file: string): Config {
+  return parseConfig(readConfigFile(file), file);
+}
+
+/** Only the objects of a config whose shape the chart has checked, for when its values are faulty. */
+export function loadObjects(file: string): ObjectReference[] {
+  const { targets } = parse(readConfigFile(file)) as { targets: { hpa?: string; scaledObject?: string }[] };
+  return targets.map(({ hpa, scaledObject = "" }) => {
+    const [namespace = "", name = ""] = (hpa ?? scaledObject).split("/");
+    return { kind: hpa ? "HorizontalPodAutoscaler" : "ScaledObject", namespace, name };
+  });
 }
 
 export function selectTargets({ targets }: Config, name: string | undefined): Target[] {

@@ -11,7 +11,7 @@ const tracked = z.object({ sinceMs: z.number(), isTold: z.boolean(), absentSince
 const ledgerSchema = z.object({
   /** By object, then by condition. */
   alerts: z.record(z.string(), z.record(z.string(), tracked)).default({}),
-  /** Alerts that Slack would not take. */
+  /** Alerts that wait for the next message. */
   unsent: z
     .array(z.object({ target: z.string(), isCleared: z.boolean(), title: z.string(), message: z.string() }))
     .default([]),

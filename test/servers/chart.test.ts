@@ -100,6 +100,25 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
     expect([await busy.floor(), (await own.get("cronjobs")).items]).toEqual([1, []]);
   });
 
+  it("recovers from a mistyped first install, and drops a target that is out of reach once forced", async () => {
+    const llama = await createWorkload();
+    const own = await restrictedNamespace(`${llama.namespace}-forewarm`);
+    const deploy = (targets: object[], force = false) =>
+      own.helm(["upgrade", "--install", "forewarm", CHART], { image, release: { force }, config: { targets } });
+    const hpa = `${llama.namespace}/llama`;
+    expect(await deploy([{ hpa, coldStart: "12 minuets" }])).toMatchObject({
+      exitCode: 1,
+      hookLog: expect.stringContaining("targets[0].coldStart"),
+    });
+    expect(await deploy([{ hpa, coldStart: "12m" }])).toMatchObject({ exitCode: 0 });
+    await llama.kubectl("delete", "rolebindings", "--all");
+    expect(await deploy([])).toMatchObject({
+      exitCode: 1,
+      hookLog: expect.stringContaining("If its namespace is gone"),
+    });
+    expect(await deploy([], true)).toMatchObject({ exitCode: 0 });
+  });
+
   it("runs workers under restricted Pod Security, and stops them before it restores", async () => {
     const llama = await createWorkload({ target: { schedules } });
     const own = await restrictedNamespace(`${llama.namespace}-forewarm`);
@@ -142,6 +161,15 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
       exitCode: 0,
     });
     expect(await render({ capcity: 4 })).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("capcity") });
+    for (const [timezone, exitCode] of Object.entries({
+      "europe/berlin": 1,
+      "US/Pacific": 0,
+      "America/Port-au-Prince": 0,
+    })) {
+      expect(
+        await helm(["template", CHART], { image, secretName: "slack", config: { timezone, targets: [] } }),
+      ).toMatchObject({ exitCode });
+    }
   });
 
   it("comes with examples and monitoring that the API server and Helm accept", async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { alert } from "../../jobs/alert.ts";
+import { noteAlerts, postAlerts } from "../../jobs/alert.ts";
 import { report } from "../../jobs/report.ts";
 import { pastDay } from "../../src/report/daily.ts";
 import { connectSlack } from "../../src/slack/client.ts";
@@ -88,12 +88,35 @@ describe.skipIf(!plane)("an alert", () => {
     expect(messages).toEqual([expect.stringContaining("maximum allows only 4; raise it")]);
   });
 
+  it("is one message for targets that tick at once, each by itself", async () => {
+    const { llama, messages, webhookUrl } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    const {
+      services,
+      targets: [target],
+    } = llama.connect();
+    const result = await llama.tick(Date.now());
+    const names = Array.from({ length: 16 }, (_, index) => `llama-${index}`);
+    await Promise.all(
+      names.map((name) =>
+        noteAlerts(
+          services.shelves,
+          [{ ...target, object: { ...target.object, name } }],
+          [{ ...result, name }],
+          Date.now(),
+        ),
+      ),
+    );
+    await postAlerts({ ...services, slack: connectSlack({ webhookUrl }) });
+    expect(messages).toEqual([expect.stringContaining("exceeds the cap (16 targets)")]);
+  });
+
   it("clears once", async () => {
     const { llama, messages, webhookUrl } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
     const { services, targets } = llama.connect();
     for (const minutes of [0, 5, 20, 25]) {
       const nowMs = Date.now() + minutes * MINUTE_MS;
-      await alert({ ...services, slack: connectSlack({ webhookUrl }) }, targets, [await llama.tick(nowMs)], nowMs);
+      await noteAlerts(services.shelves, targets, [await llama.tick(nowMs)], nowMs);
+      await postAlerts({ ...services, slack: connectSlack({ webhookUrl }) });
       await llama.edit({ maxReplicas: 10 });
     }
     expect(messages).toEqual([

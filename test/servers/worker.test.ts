@@ -10,10 +10,10 @@ import { startRedis } from "../stack/small-servers.ts";
 import { ROOT, scratch } from "../support/cli.ts";
 import { startSlack } from "../support/slack.ts";
 import { apiProxy } from "./api-proxy.ts";
-import { createWorkload, plane } from "./workload.ts";
+import { createWorkload, hpaManifest, plane } from "./workload.ts";
 
 const INTERVAL_SECONDS = 5;
-const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }] };
+const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 7 }] };
 const statusOf = (url: string) =>
   fetch(url).then(
     ({ status }) => status,
@@ -34,7 +34,11 @@ async function redisServer() {
 
 describe.skipIf(!plane)("workers on real Redis", () => {
   it("lose no target for more than two intervals and double no report, through a kill and an empty Redis", async () => {
-    const [llama, redis, slack] = [await createWorkload({ target: always }), await redisServer(), await startSlack()];
+    const [llama, redis, slack] = [
+      await createWorkload({ target: always, scaler: hpaManifest({ maxReplicas: 6 }) }),
+      await redisServer(),
+      await startSlack(),
+    ];
     const ticks: number[] = [];
     let isKillDue = false;
 
@@ -65,7 +69,7 @@ describe.skipIf(!plane)("workers on real Redis", () => {
       await expect.poll(() => statusOf(`http://${address}/readyz`)).toBe(200);
       return { child, url: `http://${address}` };
     }
-    const reportIsDue = () => slack.messages.length === 0;
+    const reportIsDue = () => slack.messages.length < 2;
     const tickOf = (time: string) => Math.floor(Date.parse(time) / 1000 / INTERVAL_SECONDS);
     const moreTicks = (count: number, known = ticks.length) =>
       expect.poll(() => ticks.length).toBeGreaterThanOrEqual(known + count);
@@ -92,7 +96,8 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     survivor.child.kill("SIGTERM");
     expect((await survivor.child).exitCode).toBe(0);
     expect(Math.max(...ticks.slice(1).map((tick, index) => tick - ticks[index]!))).toBeLessThanOrEqual(2);
-    expect(slack.messages.filter((message) => message.includes("coming day"))).toHaveLength(1);
+    for (const words of ["Over the next 24 hours", "Forewarm: The forecast peak exceeds the cap"])
+      expect(slack.messages.filter((message) => message.includes(words))).toHaveLength(1);
   });
 
   it("keep the schedulers in step with the config, retry a failure and drop a stale tick", async () => {

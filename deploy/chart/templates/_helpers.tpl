@@ -20,15 +20,12 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- ternary 60 (regexFind "^[0-9]+" $interval) (hasPrefix "1h" $interval) -}}
 {{- end -}}
 
-{{/* A pod under the restricted Pod Security profile. Takes root and args; optionally account, withoutToken, mounts, env and container. */}}
+{{/* A pod under the restricted Pod Security profile. Takes root and args; optionally account, mounts, env and container. */}}
 {{- define "forewarm.pod" -}}
 {{- $name := include "forewarm.name" .root -}}
 {{- $values := .root.Values -}}
 {{- $mounts := .mounts | default (dict "config" $name) -}}
 serviceAccountName: {{ .account | default $name }}
-{{- if .withoutToken }}
-automountServiceAccountToken: false
-{{- end }}
 securityContext:
   runAsNonRoot: true
   seccompProfile: { type: RuntimeDefault }

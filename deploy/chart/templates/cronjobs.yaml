@@ -31,6 +31,10 @@ spec:
 {{- if not (regexMatch "^([01]?[0-9]|2[0-3]):[0-5][0-9]$" $at) }}
 {{- fail "config.slack.reportAt: expected a time on the 24-hour clock, such as 07:00" }}
 {{- end }}
+{{- $zone := .Values.config.timezone | default "UTC" }}
+{{- if not (regexMatch "^(UTC|[A-Z]([a-z]+|S)(/[A-Z][^/]*)+)$" $zone) }}
+{{- fail "config.timezone: Kubernetes needs the zone's own capitals, as in Europe/Berlin or UTC" }}
+{{- end }}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -39,7 +43,7 @@ metadata:
   labels: {{- include "forewarm.labels" . | nindent 4 }}
 spec:
   schedule: "{{ splitList ":" $at | last | atoi }} {{ splitList ":" $at | first | atoi }} * * *"
-  timeZone: {{ .Values.config.timezone | default "Etc/UTC" | quote }}
+  timeZone: {{ quote $zone }}
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 21600
   successfulJobsHistoryLimit: 1

@@ -7,7 +7,8 @@
 {{- $forcedLive := list (dict "name" "FOREWARM_FORCE_RELEASE" "valueFrom" (dict "configMapKeyRef" (dict "name" $name "key" "forceRelease"))) }}
 {{- $jobs := dict "doctor" (dict "hook" "test" "args" (concat (list "doctor") $current)) }}
 {{- if .Values.release.hooks }}
-{{- $_ := set $jobs "check" (dict "hook" "pre-install" "args" (concat $release $next) "account" "default" "withoutToken" true "mounts" (dict "next" (printf "%s-next" $name))) }}
+{{- /* Before the install, a failure would leave a release without the account that its other hooks need. */}}
+{{- $_ := set $jobs "check" (dict "hook" "post-install" "args" (concat $release $next) "mounts" (dict "next" $name)) }}
 {{- $_ := set $jobs "upgrade" (dict "hook" "pre-upgrade,pre-rollback" "args" (concat $release $current $next) "account" $account "env" $forcedNow "mounts" (dict "config" $name "next" (printf "%s-next" $name))) }}
 {{- $_ := set $jobs "uninstall" (dict "hook" "pre-delete" "args" (concat $release $current) "account" $account "env" $forcedLive) }}
 apiVersion: v1
@@ -16,7 +17,7 @@ metadata:
   name: {{ $name }}-next
   labels: {{- include "forewarm.labels" . | nindent 4 }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade,pre-rollback
+    helm.sh/hook: pre-upgrade,pre-rollback
     helm.sh/hook-weight: "-1"
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 data:
