@@ -24,6 +24,12 @@ export interface Band {
   spread: number;
 }
 
+/** A value, and the share of the time that demand has reached such a one. */
+export interface Chance {
+  value: number;
+  share: number;
+}
+
 /** What demand may be over a run of steps. */
 export interface Prediction {
   /** The likeliest peak. */
@@ -32,6 +38,8 @@ export interface Prediction {
   peak: Band;
   /** For the step that needs the most. Near steps are surer than far ones, so it may lie a little below the peak's. */
   need: Band;
+  /** A peak that may come early or late. Only the short range looks for one. */
+  shifting?: Chance | undefined;
   /** The share of past errors at each of `ERRORS`. */
   shares: Float64Array;
   /** No value is predicted above this. */

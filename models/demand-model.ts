@@ -5,8 +5,9 @@ import { Precedents } from "./precedents.ts";
 import { ShortRange } from "./short-range.ts";
 import { Silence } from "./silence.ts";
 
-/** Nothing is predicted above this many times the highest demand seen. */
-const CEILING_RATIO = 1.5;
+/** Nothing is predicted above both this many times the highest demand seen, and that many times the newest. */
+const RECORD_RATIO = 1.1;
+const SURGE_RATIO = 1.5;
 
 export interface Outlook {
   /** The models behind it, a fallback under its own name. */
@@ -25,6 +26,7 @@ export class DemandModel {
   private readonly shortRange: ShortRange;
   private readonly longRange: LongRange;
   private step: number;
+  private ceiling = 0;
   private highest = 0;
   private blind = false;
 
@@ -42,7 +44,10 @@ export class DemandModel {
   observe(demand: number): void {
     const step = ++this.step;
     const seen = Math.sqrt(demand);
-    if (demand > this.highest) this.highest = demand;
+    if (demand >= 0) {
+      this.highest = Math.max(this.highest, demand);
+      this.ceiling = Math.sqrt(Math.max(RECORD_RATIO * this.highest, SURGE_RATIO * demand));
+    }
     this.pastDays.learn(step, seen);
     this.precedents.advance(step);
     this.silence.observe(step, seen, this.precedents.at(0));
@@ -57,7 +62,7 @@ export class DemandModel {
     const { blind, step } = this;
     const { state } = this.silence;
     const { models, ...prediction } = this.shortRange.predict();
-    const near = { ...prediction, ceiling: Math.sqrt(CEILING_RATIO * this.highest) };
+    const near = { ...prediction, ceiling: this.ceiling };
     if (state === "retired") return { models: ["retired"], earlierNeeds: [], predict: () => ({ ...near, ceiling: 0 }) };
     const far = this.longRange.carryOn(near, state === "outage" ? state : blind ? "gap" : "samples");
     return {

@@ -16,7 +16,7 @@ const NEAR_MARGIN_HOURS = 2;
 /** A whole day tends to err one way, so a few weeks hold few independent errors and understate the worst. */
 const DAY_WIDENING = 1.2;
 const DAY_ERROR_DAYS = 4;
-/** An error moves the spread as if it were at most this many spreads, so that one spike does not widen tomorrow. */
+/** An error counts as at most this many spreads, so that neither a spike nor a first working day widens tomorrow. */
 const OUTLIER_SPREADS = 5;
 /** On the square-root scale: a gap carries up to about a third more demand than usual into the peaks that follow. */
 const CARRIED_EXCESS = 0.15;
@@ -58,7 +58,7 @@ export class LongRange {
     const usualPeak = this.usualPeaks.get(origin);
     if (Number.isNaN(usualPeak)) return;
     const error = this.values.highest(origin + 1, step) - usualPeak;
-    this.errors.add(error / this.spread(), this.situation(usualPeak));
+    this.errors.add(Math.min(error / this.spread(), OUTLIER_SPREADS), this.situation(usualPeak));
     this.errorSize.add(Math.min(Math.abs(error), OUTLIER_SPREADS * this.spread()));
   }
 
@@ -104,7 +104,8 @@ export class LongRange {
     const peak = bands.reduce((best, band) =>
       band.centre + error * band.spread > best.centre + error * best.spread ? band : best,
     );
-    return { ...near, expected: Math.max(0, ...bands.map((band) => band.centre)), peak, need: peak };
+    const expected = Math.max(0, ...bands.map((band) => band.centre));
+    return { expected, peak, need: peak, shares: near.shares, ceiling: near.ceiling };
   }
 
   private spread(): number {

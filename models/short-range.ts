@@ -11,6 +11,7 @@ import { lastDays } from "./seasons/last-days.ts";
 import { recentLevel } from "./seasons/recent-level.ts";
 import { type SimilarDays, similarDays } from "./seasons/similar-days.ts";
 import { usualDay } from "./seasons/usual-day.ts";
+import { type Reach, ShiftingPeak } from "./shifting-peak.ts";
 import { Spread } from "./spread.ts";
 import { clamp, FadingMean, modulo, peakOf, Track } from "./statistics.ts";
 
@@ -32,6 +33,7 @@ interface Issued {
   last: number;
   margin: Margin;
   need: Band;
+  reach: Reach;
   situation: number;
   inputs: number[];
 }
@@ -46,6 +48,7 @@ export class ShortRange {
   private readonly arima: SeasonalArima;
   private readonly lean = new Lean(LEAN_SIGNALS);
   private readonly spread: Spread;
+  private readonly shifting: ShiftingPeak;
   private readonly errors: PastErrors;
   private readonly level: FadingMean;
   private readonly values = new Track();
@@ -69,6 +72,7 @@ export class ShortRange {
     this.blend = new Blend(this.seasons, calendar, precedents.horizon);
     this.arima = new SeasonalArima(this.similar, calendar);
     this.spread = new Spread(calendar);
+    this.shifting = new ShiftingPeak(precedents, calendar);
     this.errors = new PastErrors(ERROR_HALF_LIFE_DAYS * calendar.slotsPerDay);
     this.recentSteps = Math.ceil(RECENT_HOURS * calendar.stepsPerHour);
     this.needSteps = Math.floor(NEED_HOURS * calendar.stepsPerHour);
@@ -88,7 +92,7 @@ export class ShortRange {
 
   /** From the newest step that had a value. */
   predict(): Omit<Prediction, "ceiling"> & { models: string[] } {
-    const { margin, situation } = this.issuedAt(this.step)!;
+    const { margin, situation, reach } = this.issuedAt(this.step)!;
     const arima = this.arima.predict();
     const limit = ARIMA_SPREADS * margin.spread;
     const path = this.blend.path.map(
@@ -97,6 +101,7 @@ export class ShortRange {
     return {
       expected: peakOf(path),
       ...bandsOf(path, margin),
+      shifting: this.shifting.chanceOf(reach),
       shares: this.errors.like(situation),
       models: [...this.seasons.map((season) => season.name), arima ? "arima" : "seasons-only"],
     };
@@ -128,6 +133,7 @@ export class ShortRange {
     // An error counts by the demand that one spread stood for, which is next to none where nothing was expected.
     this.errors.add(spreads, due.situation, spread * (due.last + 2 * spread));
     this.lean.learn(due.inputs, spreads);
+    this.shifting.learn(due.reach, value);
   }
 
   private issue(step: number, value: number): Issued {
@@ -151,7 +157,8 @@ export class ShortRange {
     const margin = { spread, leaning: spread * spreads, nearAdvantage: this.spread.nearAdvantage() };
     const { peak, need } = bandsOf(path, margin);
     const situation = this.headroom(peak, recentHigh);
-    return { step, next: path[1]!, last: path[horizon]!, margin, need, situation, inputs };
+    const reach = this.shifting.reach(value - this.usual.path[0]!, need);
+    return { step, next: path[1]!, last: path[horizon]!, margin, need, reach, situation, inputs };
   }
 
   /**

@@ -22,10 +22,16 @@ function rateAt({ centre, spread }: Band, error: number, prediction: Prediction)
   return rateOf(centre + spread * error, prediction);
 }
 
+/** The rate of a peak that may come early or late, where such peaks have come often enough to be worth covering. */
+function shiftingRate(prediction: Prediction, coverage: number): number {
+  const { shifting } = prediction;
+  return shifting && shifting.share > 1 - coverage ? rateOf(shifting.value, prediction) : 0;
+}
+
 export function ratesOf(prediction: Prediction, coverage: number): { expectedRps: number; upperRps: number } {
   const expectedRps = rateOf(prediction.expected, prediction);
   const upperRps = rateAt(prediction.peak, errorQuantile(prediction.shares, coverage), prediction);
-  return { expectedRps, upperRps: Math.max(expectedRps, upperRps) };
+  return { expectedRps, upperRps: Math.max(expectedRps, upperRps, shiftingRate(prediction, coverage)) };
 }
 
 /** The replicas worth starting for a need. */
@@ -54,7 +60,8 @@ export function replicasToKeep(
 /** A replica is worth having when its expected use is more than `1 - coverage`. The first one is, for any traffic. */
 function replicasWorthHaving(prediction: Prediction, need: Band, { capacityRps, coverage }: Sizing): number {
   const quantile = rateAt(need, errorQuantile(prediction.shares, coverage), prediction) / capacityRps;
-  if (quantile < NO_TRAFFIC) return 0;
+  const forShifting = Math.round(shiftingRate(prediction, coverage) / capacityRps);
+  if (quantile < NO_TRAFFIC) return forShifting;
   // Replicas wholly below the quantile are worth it and those wholly above are not, which leaves one in doubt.
   const whole = Math.floor(quantile);
   let use = 0;
@@ -63,7 +70,7 @@ function replicasWorthHaving(prediction: Prediction, need: Band, { capacityRps, 
     if (above <= 0) break;
     use += prediction.shares[bin]! * Math.min(1, above);
   }
-  return Math.max(1, use > 1 - coverage ? whole + 1 : whole);
+  return Math.max(1, forShifting, use > 1 - coverage ? whole + 1 : whole);
 }
 
 /** The same rule for a rate that is certain: at coverage 0.95, 3.04 replicas of load need 3 and 3.06 need 4. */

@@ -161,3 +161,22 @@ describe("any resolution", () => {
     expect(forecaster.at(time(16, 9) - leadMs)!.replicas).toBeGreaterThanOrEqual(20);
   });
 });
+
+test.each([
+  ["a working day", 0],
+  ["a weekend and a Monday", 5],
+])("the plan from only %s keeps the night low", (_, firstDay) => {
+  const history = altered(traffic(8, office()), 0, time(firstDay), () => NaN);
+  const night = forecasterOf(history).ahead(time(firstDay === 0 ? 1 : 8), 8 * HOUR_MS)!;
+  expect(Math.max(...night.map(({ replicas }) => replicas))).toBeLessThanOrEqual(6);
+});
+
+test("a nightly batch whose start shifts by up to half an hour is covered, and not far overshot", () => {
+  const startMinutes = [120, 95, 140, 110, 150, 90, 130, 105, 145, 100, 125];
+  const history = traffic(28, ({ ordinal, hour, minute }) => {
+    const since = hour * 60 + minute - startMinutes[ordinal % startMinutes.length]!;
+    return since >= 0 && since < 30 ? 15 : 0.5;
+  });
+  expect(outcome(history, time(21), time(27)).unserved).toBeLessThan(0.02);
+  expect(Math.max(...floors(forecasterOf(history), time(21), time(27)))).toBeLessThanOrEqual(25);
+});

@@ -1,0 +1,65 @@
+import type { Band, Calendar, Chance } from "./contract.ts";
+import type { Precedents } from "./precedents.ts";
+import { clamp, FadingMean, orElse, Ranking, unknowns } from "./statistics.ts";
+
+const DAYS = 14;
+/** A day is left out when it has less than this share of the weight of the most alike. */
+const LEAST_LIKENESS = 0.01;
+const LEVEL_HOURS = 3;
+const RECORD_DAYS = 7;
+/** The usual margin, in spreads. Only demand beyond it speaks for a shifting peak. */
+const MARGIN_SPREADS = 2;
+
+/** Demand that past days reached, and the top of the band that was predicted beside it. */
+export interface Reach {
+  value: number;
+  covered: number;
+}
+
+/**
+ * A peak whose start shifts from day to day is all or nothing, which no band around the days' mean can say. This gives
+ * what two like days reached at about this time, and keeps a record of how often that then came.
+ */
+export class ShiftingPeak {
+  private readonly precedents: Precedents;
+  private readonly excess: FadingMean;
+  private readonly offered: FadingMean;
+  private readonly used: FadingMean;
+  private readonly peaks = unknowns(DAYS);
+  private readonly ranking = new Ranking(DAYS);
+
+  constructor(precedents: Precedents, calendar: Calendar) {
+    this.precedents = precedents;
+    this.excess = new FadingMean(LEVEL_HOURS * calendar.stepsPerHour);
+    this.offered = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
+    this.used = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
+  }
+
+  /** Called for each new value, with its excess over the usual. A quiet day lowers the peak; a busy one is the band's. */
+  reach(excess: number, { centre, spread }: Band): Reach {
+    const { precedents, peaks } = this;
+    const { weights, values } = precedents.at(precedents.horizon);
+    this.excess.add(excess);
+    let heaviest = 0;
+    for (let day = 0; day < DAYS; day++) if (values[day]! >= 0) heaviest = Math.max(heaviest, weights[day]!);
+    peaks.fill(0);
+    for (let ahead = 1; ahead <= precedents.horizon + 1; ahead++) {
+      const then = precedents.at(ahead).values;
+      for (let day = 0; day < DAYS; day++) {
+        if (then[day]! > peaks[day]! && weights[day]! >= LEAST_LIKENESS * heaviest) peaks[day] = then[day]!;
+      }
+    }
+    const value = this.ranking.of(peaks).at(-2) + Math.min(0, this.excess.value);
+    return { value, covered: Math.max(0, centre + MARGIN_SPREADS * spread) };
+  }
+
+  learn({ value, covered }: Reach, outcome: number): void {
+    const top = Math.max(value, covered);
+    this.offered.add(top ** 2 - covered ** 2);
+    this.used.add(clamp(outcome, covered, top) ** 2 - covered ** 2);
+  }
+
+  chanceOf({ value }: Reach): Chance {
+    return { value, share: orElse(this.used.value / this.offered.value, 0) };
+  }
+}
