@@ -37,6 +37,7 @@ function withSource(command: Command): Command {
     .addOption(
       new Option("--values <kind>", "what the numbers are").choices(["rate", "counter", "per-minute", "per-step"]),
     )
+    .addOption(new Option("--gaps <kind>", "what absent rows and empty cells mean").choices(["unknown", "zero"]))
     .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
     .addOption(new Option("--decimal <mark>", "how to read 1,234").choices(["point", "comma"]))
     .optionsGroup("Options:")

@@ -1,6 +1,7 @@
 import { plan } from "../../jobs/plan.ts";
 import { UsageError } from "../../src/errors.ts";
 import { writeTextFile } from "../../src/files/text-file.ts";
+import { TROUBLE_LIMIT_MS } from "../../src/floor/demand.ts";
 import type { Plan } from "../../src/floor/result.ts";
 import { planJson } from "../../src/report/plan-json.ts";
 import { planText } from "../../src/report/plan-text.ts";
@@ -15,8 +16,10 @@ export async function planCommand(options: SourceOptions & { at?: string }): Pro
   refuseOverwrite(options, options.html);
   const { services, targets, nowMs, fileSeries } = await openSource(options);
   const atMs = readTimeFlag("--at", options.at, targets[0]?.timezone ?? "UTC") ?? nowMs;
-  if (fileSeries && atMs < sampleTime(fileSeries, 0)) {
-    throw new UsageError(`--at: the history starts only at ${isoTime(sampleTime(fileSeries, 0))}; pick a later time.`);
+  if (fileSeries && (atMs < sampleTime(fileSeries, 0) || atMs >= nowMs + TROUBLE_LIMIT_MS)) {
+    throw new UsageError(
+      `--at: the history runs from ${isoTime(sampleTime(fileSeries, 0))} to ${isoTime(nowMs)}. Pick a time in it, or in the day after.`,
+    );
   }
   const plans = await plan(services, targets, atMs);
   if (options.html) writeTextFile(options.html, (await import("../../src/report/html/day-page.ts")).dayPage(plans));

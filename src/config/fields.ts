@@ -48,7 +48,8 @@ export function oneOrMore<Value>(item: z.ZodType<Value>): z.ZodType<Value[]> {
 export function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape);
   const unknown = (key: string): string => {
-    const near = nearest(key, known);
+    // The nearest by spelling would turn a cap into replicas that are always paid for.
+    const near = nearest(/^max/i.test(key) && known.includes("maxFloor") ? "maxFloor" : key, known);
     return `unknown setting "${key}"; ${near ? `did you mean "${near}"?` : `expected one of ${known.join(", ")}`}`;
   };
   return z.strictObject(shape, {

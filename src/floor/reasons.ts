@@ -7,6 +7,7 @@ export const NOTICE_STATUS = {
   "traffic-stopped": "ok",
   retired: "ok",
   "bad-samples": "ok",
+  "missing-rows": "ok",
   "capped-by-max-floor": "ok",
   "capped-by-maximum": "ok",
   "resting-raised": "ok",

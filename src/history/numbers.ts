@@ -6,7 +6,7 @@ export type DecimalMark = "point" | "comma";
 const ABSENT = /^(|-|–|—|null|none|n\/?a|#n\/a|undefined|no data|nan|[+-]?(inf|infinity|∞))( ?req\/s)?$/i;
 // Grafana's formatted values, such as "1.23K req/s" and "12.3 m". Case matters: m is a thousandth, M a million.
 const FORMATTED =
-  /^(?<digits>[+-]?[\d.,'’\s]*\d[.,]?)(?<exponent>[eE][+-]?\d+)?\s*(?<scale>Mil|Bil|[kKMmμ])?\s*(?:req\/s|rps|ops\/s|c\/s|\/s)?$/;
+  /^(?<digits>[+-]?[\d.,'’\s]*\d[.,]?)(?<exponent>[eE][+-]?\d+)?\s*(?<scale>Mil|Bil|[kKMmμ])?\s*(?:(?:req|ops|c)?\/(?:s|m|min)|rps|rpm)?$/;
 const SCALES: Record<string, number> = { μ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, Mil: 1e6, Bil: 1e9 };
 const SPELLINGS = {
   point: { pattern: /^[+-]?(\d*|[1-9]\d{0,2}([,'’\s]\d{2,3})*[,'’\s]\d{3})(\.\d*)?$/, grouping: /[,'’\s]/g },

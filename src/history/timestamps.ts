@@ -13,11 +13,14 @@ export interface TimeHints {
   dateOrder?: "day-first" | "month-first" | undefined;
 }
 
-const EPOCH = /^(\d{9,10}|\d{12,13})([.,]\d+)?$/;
+/** Seconds, or thousandths, millionths or billionths of one. */
+const EPOCH = /^(\d{9,10}|\d{12,13}|\d{16}|\d{19})([.,]\d+)?$/;
 const WRITTEN =
-  /^(?:[a-z]{3,9},? (?=\d+ [a-z]|[a-z]+ \d|\d+[-/.]))?(?<date>[\w ,./-]{6,24}?)(?:T|,? +)(?<hour>\d{1,2}):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<utc>Z|UTC|GMT)?\s*(?<offset>[+-]\d\d(?::?\d\d)?)?$/i;
+  /^(?:[a-z]{3,9},? (?=\d+ [a-z]|[a-z]+ \d|\d+[-/.]))?(?<date>[\w ,./-]{6,24}?)(?:T|,? +(?:@ )?)(?<hour>\d{1,2}):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zoneName>Z|UTC|GMT|[a-z]{2,3}T)?\s*(?<offset>[+-]\d\d(?::?\d\d)?)?(?: \([a-z ]+\))?$/i;
 // Spreadsheets drop the time of day at midnight.
 const DATE_ALONE = /^\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}$/;
+
+const EPOCH_UNITS_A_MS = [1 / SECOND_MS, 1, 1e3, 1e6];
 
 const DATE_FORMATS = {
   either: ["yyyy M d", "yyyyMMdd", "d MMM yy", "d MMMM yy", "MMM d yy", "MMMM d yy"],
@@ -41,16 +44,18 @@ function refuse({ text, line }: Cell, problem: string): never {
 
 function split(cell: Cell): WallTime {
   const parts = WRITTEN.exec(DATE_ALONE.test(cell.text) ? `${cell.text} 0:00` : cell.text)?.groups;
-  const { date, hour, minute, second = "0", half, utc, offset } = parts ?? {};
+  const { date, hour, minute, second = "0", half, zoneName, offset } = parts ?? {};
   if (!date || Number(hour) > 24)
     refuse(cell, "is not a time. Write times like 2027-01-04T09:05:00Z, or as epoch seconds.");
+  if (zoneName && !offset && !/^(Z|UTC|GMT)$/i.test(zoneName))
+    refuse(cell, `ends in ${zoneName}, which may mean several zones. Remove that, and name the zone with --timezone.`);
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
   const zone = offset && FixedOffsetZone.parseSpecifier(`UTC${offset.replace(/(\d\d)(\d\d)/, "$1:$2")}`);
   return {
     ...cell,
     date,
     timeOfDayMs: hours * HOUR_MS + Number(minute) * MINUTE_MS + Number(second.replace(",", ".")) * SECOND_MS,
-    offsetMs: zone ? zone.offset(0) * MINUTE_MS : utc ? 0 : undefined,
+    offsetMs: zone ? zone.offset(0) * MINUTE_MS : zoneName ? 0 : undefined,
   };
 }
 
@@ -108,8 +113,8 @@ function readWritten(cells: Cell[], hints: TimeHints): number[] {
 export function readTimestamps(cells: Cell[], hints: TimeHints): number[] {
   if (!EPOCH.test(cells[0]?.text ?? "")) return readWritten(cells, hints);
   return cells.map((cell) => {
-    if (!EPOCH.test(cell.text)) refuse(cell, "is not in epoch seconds or milliseconds like the first row.");
+    if (!EPOCH.test(cell.text)) refuse(cell, "is not an epoch time like the first row.");
     const value = Number(cell.text.replace(",", "."));
-    return Math.round(value < 1e11 ? value * SECOND_MS : value);
+    return Math.round(value / EPOCH_UNITS_A_MS.find((units) => value / units < 1e14)!);
   });
 }

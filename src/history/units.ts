@@ -9,11 +9,15 @@ export type Values = "rate" | "counter" | "per-minute" | "per-step";
 
 interface Named {
   name: string;
+  remarks: string;
   samples: Sample[];
 }
 
-const NAMES_A_RATE = /rate\(|per.?sec|\/s\b|\b[rq]ps\b/i;
-const NAMES_ANOTHER_UNIT = /_total\b|per.?(min|hour)|\/(m|min|h)\b|\brpm\b|\bcount\b|increase\(/i;
+// These read a name with spaces between its words.
+const NAMES_A_RATE = /\bi?rate\b|per ?sec|\/s(ec|econd)?\b|\b[rq]ps\b/i;
+const NAMES_A_COUNT = /(?<=\w )total\b|\b(count|hits)\b|increase\(/i;
+const NAMES_ANOTHER_UNIT =
+  /per ?(min|hour)|\/(m|min|h)\b|\brpm\b|\* ?60\b|\b(tokens|running|waiting|latency|duration|ms)\b/i;
 /** No real burst is this many times the 95th percentile. */
 const ABSURD_FACTOR = 10_000;
 
@@ -28,16 +32,24 @@ function looksLikeCounter(columns: Named[]): boolean {
   return count(1) >= 10 && count(-1) <= count(1) / 8;
 }
 
+function soundsLikeAnotherUnit({ name, remarks, samples }: Named): boolean {
+  // Label values, such as a model's name, say nothing of the unit.
+  const words = `${name} ${remarks}`.replaceAll(/"[^"]*"/g, " ").replaceAll(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ");
+  if (NAMES_ANOTHER_UNIT.test(words)) return true;
+  const isTally = /^(num )?requests\b/i.test(words) && samples.every(([, value]) => Number.isInteger(value));
+  return (isTally || NAMES_A_COUNT.test(words)) && !NAMES_A_RATE.test(words);
+}
+
 function refuseDoubtful(columns: Named[]): void {
   if (looksLikeCounter(columns)) {
     throw new UsageError(
       `${columns[0]!.name} almost only rises, like a raw counter. Add --values counter to turn it into rates, or --values rate if it is one.`,
     );
   }
-  const doubtful = columns.find(({ name }) => NAMES_ANOTHER_UNIT.test(name) && !NAMES_A_RATE.test(name));
+  const doubtful = columns.find(soundsLikeAnotherUnit);
   if (doubtful) {
     throw new UsageError(
-      `${doubtful.name} does not sound like requests a second. Say what it is: --values rate, counter, per-minute or per-step.`,
+      `${doubtful.name} may not be requests a second. Say what it is, with --values rate, counter, per-minute or per-step, or export the request rate.`,
     );
   }
 }

@@ -66,6 +66,7 @@ describe("a config", () => {
 
   it.each([
     ["coldStart", "coldstart", 'forewarm.yaml:8: targets[0]: unknown setting "coldstart"; did you mean "coldStart"?'],
+    ["coldStart", "maxReplicas", 'did you mean "maxFloor"?'],
     ["minReplicas", "replicas", 'did you mean "minReplicas"?'],
     ["12m", "12", "forewarm.yaml:8: targets[0].coldStart: expected a duration of up to 2h, with its unit"],
     ["12m", "12 minuets", 'but found "12 minuets"'],

@@ -44,6 +44,27 @@ describe("a history file", () => {
       "with full-width digits": csv(rows(isoTime, (rate) => String(rate).replaceAll("5", "５"))),
       "in epoch seconds": csv(rows((timeMs) => timeMs / 1000)),
       "in epoch milliseconds that wobble": csv(rows((timeMs) => timeMs + ((timeMs / STEP_MS) % 3) * 400)),
+      "in epoch nanoseconds": csv(rows((timeMs) => `${timeMs}000000`)),
+      "from Kibana": csv(rows(local('"LLL d, yyyy @ HH:mm:ss.SSS"'))),
+      "with a browser's dates": csv(
+        rows((timeMs) => `${local("ccc LLL dd yyyy HH:mm:ss 'GMT'ZZZ")(timeMs)} (Central European Time)`),
+      ),
+      "whose header says UTC": csv(
+        rows((timeMs) => isoTime(timeMs).slice(0, 16)),
+        "Time (UTC),rate",
+      ),
+      "with each step's start and end": csv(
+        rows((timeMs) => [isoTime(timeMs - STEP_MS), isoTime(timeMs)]),
+        "start,end,rate",
+      ),
+      "with the day beside the time": csv(
+        rows((timeMs) => [isoTime(timeMs).slice(0, 10), isoTime(timeMs)]),
+        "day,time,rate",
+      ),
+      "with pandas's index and InfluxDB's table number": csv(
+        rows().map((row, index) => `${index},0,${row}`),
+        "Unnamed: 0,table,time,rate",
+      ),
       "with offsets": csv(rows(local("yyyy-MM-dd'T'HH:mm:ssZZZ"))),
       "with American dates": csv(rows(local("M/d/yy h:mm a"))),
       "with German dates": csv(rows(local("dd.MM.yyyy HH:mm"))),
@@ -99,6 +120,18 @@ describe("a history file", () => {
     ]);
   });
 
+  it("is not put off by an absent first value", () => {
+    expect(read(csv([`${isoTime(START_MS)},NaN`, ...rows()]))).toEqual(CLEAN);
+  });
+
+  it("says when many rows are absent, and takes them as zero if told to", () => {
+    const text = csv(rows().filter((row) => !row.endsWith(",0")));
+    expect(parseHistory(text, { timezone }).notices).toMatchObject([
+      { code: "missing-rows", message: expect.stringMatching(/^20%.*--gaps zero/) },
+    ]);
+    expect(parseHistory(text, { timezone, gaps: "zero" })).toMatchObject({ series: CLEAN, notices: [] });
+  });
+
   it("averages samples that are finer than a minute", () => {
     const lines = Array.from({ length: 12 }, (_, index) => `${isoTime(START_MS + (index + 1) * 15_000)},${index % 4}`);
     expect(read(csv(lines))).toEqual({ startMs: START_MS, stepMs: MINUTE_MS, rates: Float64Array.of(1.5, 1.5, 1.5) });
@@ -152,6 +185,31 @@ describe("a history file", () => {
     ],
     ["--values", csv(rows(), "time,vllm:request_success_total"), { values: "rate" }],
     ["--values counter", counter, { values: "counter" }],
+    ["--values", csv(rows(isoTime, (rate) => `${rate * 60} req/m`)), { values: "per-minute" }],
+    [
+      "--sum",
+      csv(
+        ["200", "429"].flatMap((code) => rows(isoTime, (rate) => [code, rate / 2])),
+        "time,code,rate",
+      ),
+      { sum: true },
+    ],
+    [
+      "--sum",
+      csv(
+        rows(isoTime, (rate) => [rate / 2, rate / 2, rate]),
+        "time,a,b,Total requests",
+      ),
+      { sum: true },
+    ],
+    [
+      "--column",
+      csv(
+        rows(isoTime, (rate) => [7, rate]),
+        "time,Value,Value",
+      ),
+      { column: "column 3" },
+    ],
   ])("that is ambiguous names %s, which settles it", (flag, text, hints) => {
     expect(() => read(text)).toThrow(flag);
     expect(read(text, hints)).toEqual(CLEAN);
@@ -204,7 +262,23 @@ describe("a history file", () => {
 
   it.each([
     ["2027-01-01 00:00\t2.128\n2027-01-01 00:05\t987", "--decimal"],
-    [csv(rows(isoTime, (rate) => `${rate} req/m`)), "1230 req/m"],
+    [csv(rows(local("yyyy-MM-dd HH:mm 'CET'"))), "may mean several zones"],
+    ["PK\u0003\u0004\0\0", "Save a spreadsheet as CSV"],
+    ...[
+      "RequestCount",
+      "requests_rpm",
+      "sum(rate(x[5m])) * 60",
+      "rate(generation_tokens_total[5m])",
+      "num_requests_running",
+    ].map((name) => [csv(rows(), `time,${name}`), "--values"]),
+    [csv(rows(isoTime, Math.round), "time,requests"), "--values"],
+    [
+      csv(
+        rows().map((row) => `hits.as_count(),${row}`),
+        "query,time,value",
+      ),
+      "--values",
+    ],
     ["time,rate\n46319.5,3\n46319.6,4", "46319.6"],
     [csv(rows(isoTime, () => 0).map((row, index) => row + (index % 12) * 100)), "raw counter"],
     ["", "no row holds a time and a rate"],
