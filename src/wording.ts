@@ -36,7 +36,8 @@ export function figure(value: number): string {
 }
 
 export function percent(share: number): string {
-  return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 2 : 1)}%`;
+  if (share < 0.0001) return share > 0 ? "<0.01%" : "0%";
+  return `${(100 * share).toFixed(share < 0.01 ? 2 : 1)}%`;
 }
 
 export function wholePercent(share: number): string {

@@ -4,7 +4,8 @@ import type { HpaModel } from "../simulation/fleet.ts";
 import { type Course, loadByMinute, replay } from "../simulation/replay.ts";
 import type { SizedTarget } from "../target.ts";
 import { DAY_MS, type TimeRange } from "../time.ts";
-import { fixedFleet, foresight, hourlySchedule, lastWeeksPeak, ownSchedules, type Policy } from "./rivals.ts";
+import { hourlySchedule } from "./hourly-schedule.ts";
+import { fixedFleet, foresight, lastWeeksPeak, ownSchedules, type Policy } from "./rivals.ts";
 import { countChanges, type Score, scoreCourse } from "./score.ts";
 
 export const POLICY_NAMES = {
@@ -98,11 +99,15 @@ export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): 
     ...scoreCourse(load, courseOf(arena, load, { policy, floors }, hpaTarget), target.coverage),
     hpaTarget,
   });
+  // A shallow shortage hardly counts as waste, yet one that lasts builds a queue.
+  const tolerableMinutes = (1 - target.coverage) * load.filter((demand) => demand >= 0).length;
   const outcome = (policy: PolicyName, floors: number[]): Outcome => {
     const present = trial(policy, floors, hpa.target);
     const others =
       hpa.kind === "queue" || policy === "fixed-fleet" ? [] : HPA_TARGETS.filter((other) => other !== hpa.target);
-    const trials = [present, ...others.map((other) => trial(policy, floors, other))];
+    const trials = [present, ...others.map((other) => trial(policy, floors, other))].filter(
+      ({ minutesShort }) => minutesShort <= Math.max(present.minutesShort, tolerableMinutes),
+    );
     const leastWaste = Math.min(...trials.map(({ waste }) => waste));
     const goodEnough = trials.filter(({ waste }) => (1 - WORTH_RETUNING) * waste <= leastWaste);
     const tuned = least(goodEnough, ({ hpaTarget }) => Math.abs(hpaTarget - hpa.target))!;

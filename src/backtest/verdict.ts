@@ -1,15 +1,20 @@
 import { least } from "d3-array";
 import { indexAt } from "../series.ts";
-import { DAY_MS, MINUTE_MS } from "../time.ts";
-import { percent, span, wholePercent } from "../wording.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time.ts";
+import { figure, percent, span, wholePercent } from "../wording.ts";
 import { type Arena, type Comparison, type Outcome, POLICY_NAMES, type PolicyName, type Trial } from "./compare.ts";
+import { hourlyScheduleYaml } from "./hourly-schedule.ts";
 
 export interface Verdict {
   code: "use-forewarm" | "simpler-is-enough" | "prediction-does-not-help" | "cannot-judge";
   headline: string;
   /** What would change, the settings to use, and how far to trust this. */
   details: string[];
+  /** What is recommended, and at which HPA target. */
+  policy: PolicyName;
   hpaTarget: number;
+  /** YAML to paste into a target. */
+  snippet?: string | undefined;
 }
 
 /** Forewarm must cut waste by this share to be worth running instead of something simpler. */
@@ -31,6 +36,16 @@ function hpaAdvice({ hpa }: Arena, { tuned }: Outcome): string {
   return `${verb} the HPA's target from ${wholePercent(hpa.target)} to ${wholePercent(tuned.hpaTarget)} of a replica's capacity`;
 }
 
+/** A higher target trades a few deep shortages for many shallow ones, and leans on the capacity being right. */
+function slack(advised: Trial, today: Trial): string[] {
+  if (advised.hpaTarget <= today.hpaTarget) return [];
+  const often =
+    advised.minutesShort > today.minutesShort
+      ? ` The fleet is short in ${figure(advised.minutesShort)} minutes instead of ${figure(today.minutesShort)}.`
+      : "";
+  return [`A higher target leaves less slack, so be sure of the capacity first.${often}`];
+}
+
 function evidenceMs({ range, series }: Arena, load: Float64Array): [replayedMs: number, learnedMs: number] {
   const known = (values: Float64Array): number => values.filter((value) => !Number.isNaN(value)).length;
   return [known(load) * MINUTE_MS, known(series.rates.subarray(0, indexAt(series, range.fromMs) + 1)) * series.stepMs];
@@ -47,8 +62,10 @@ function obstacleTo(arena: Arena, load: Float64Array): string | undefined {
 function basis(arena: Arena, load: Float64Array): string {
   const [knownMs, learnedMs] = evidenceMs(arena, load);
   const isThin = Math.min(knownMs, learnedMs) < 0.9 * ENOUGH_HISTORY_MS;
+  const unknownMs = load.length * MINUTE_MS - knownMs;
+  const unknown = unknownMs > HOUR_MS ? ` The ${span(unknownMs)} with no samples are left out of every figure.` : "";
   const caution = isThin ? " A week of each would be surer." : "";
-  return `This rests on ${span(knownMs)} of replayed traffic, after ${span(learnedMs)} to learn from.${caution}`;
+  return `This rests on ${span(knownMs)} of replayed traffic, after ${span(learnedMs)} to learn from.${caution}${unknown}`;
 }
 
 /** Each policy is judged on the HPA target that suits it, so that Forewarm gets no credit for a mere retune. */
@@ -63,27 +80,32 @@ export function judge(arena: Arena, { outcomes, load }: Comparison): Verdict {
   const verdict = (code: Verdict["code"], winner: Outcome, headline: string, details: string[]): Verdict => ({
     code,
     headline,
-    details: [...details, basis(arena, load)],
+    details: [...details, ...(code === "cannot-judge" ? [] : slack(winner.tuned, alone.present)), basis(arena, load)],
+    policy: winner.policy,
     hpaTarget: winner.tuned.hpaTarget,
+    snippet:
+      winner.policy === "hourly-schedule"
+        ? hourlyScheduleYaml(arena.series, arena.target, arena.range.fromMs)
+        : undefined,
   });
 
   const obstacle = obstacleTo(arena, load);
   if (obstacle) return { ...verdict("cannot-judge", alone, obstacle, []), hpaTarget: arena.hpa.target };
   if (!beats(ours, simpler) && beats(simpler, alone)) {
-    const headline = `"${POLICY_NAMES[simpler.policy]}" does as well as prediction on this traffic.`;
+    const headline = `"${POLICY_NAMES[simpler.policy]}" does at least as well as prediction on this traffic.`;
     const effect = `Against the HPA alone it takes ${against(simpler.tuned, alone.present)}.`;
     return verdict("simpler-is-enough", simpler, headline, [effect, `Use that, and ${hpaAdvice(arena, simpler)}.`]);
   }
   if (!beats(ours, alone)) {
     const headline = "Prediction does not help this traffic: the HPA alone does as well.";
     return verdict("prediction-does-not-help", alone, headline, [
-      `Do without model: or query: for this target, and ${hpaAdvice(arena, alone)}.`,
+      `Leave this workload to its HPA, and ${hpaAdvice(arena, alone)}.`,
     ]);
   }
   const isRetuned = ours.tuned !== ours.present;
   const how = isRetuned ? `, with the HPA at ${wholePercent(ours.tuned.hpaTarget)}` : "";
   return verdict("use-forewarm", ours, `Use Forewarm${how}: ${against(ours.tuned, alone.present)}.`, [
-    `Use coverage: ${arena.target.coverage} or another of the trades shown, and ${hpaAdvice(arena, ours)}.`,
+    `Keep coverage at ${arena.target.coverage}, and ${hpaAdvice(arena, ours)}.`,
     ...(isRetuned ? [`Forewarm with no retune: ${against(ours.present, alone.present)}.`] : []),
     ...(alone.tuned === alone.present ? [] : [`A retune with no Forewarm: ${against(alone.tuned, alone.present)}.`]),
   ]);

@@ -1,3 +1,4 @@
+import { least } from "d3-array";
 import { type Outcome, POLICY_NAMES, type Trial } from "../backtest/compare.ts";
 import type { Backtest } from "../backtest/result.ts";
 import { signalOf } from "../simulation/hpa-model.ts";
@@ -17,7 +18,7 @@ function trialHead({ target }: Backtest): string[] {
 function trialCells({ target }: Backtest, { replicaHours, unserved, minutesShort }: Trial): string[] {
   const amount = cost(target, replicaHours);
   const price = amount === undefined ? [] : [money(target, amount)];
-  return [figure(gpuHours(target, replicaHours)), ...price, percent(unserved), String(minutesShort)];
+  return [figure(gpuHours(target, replicaHours)), ...price, percent(unserved), figure(minutesShort)];
 }
 
 export interface Contender {
@@ -31,7 +32,11 @@ export function contenders({ outcomes }: Backtest): Contender[] {
   return outcomes.flatMap((outcome) => {
     const { policy, present, tuned } = outcome;
     const name = POLICY_NAMES[policy];
-    const retuned = { name: `${name}, HPA at ${wholePercent(tuned.hpaTarget)}`, outcome, trial: tuned };
+    const retuned = {
+      name: `${name}${policy === "hpa-alone" ? "" : ", HPA"} at ${wholePercent(tuned.hpaTarget)}`,
+      outcome,
+      trial: tuned,
+    };
     if (tuned === present) return [{ name, outcome, trial: present }];
     return policy === "forewarm" || policy === "hpa-alone" ? [{ name, outcome, trial: present }, retuned] : [retuned];
   });
@@ -39,7 +44,7 @@ export function contenders({ outcomes }: Backtest): Contender[] {
 
 export function policyTable(backtest: Backtest): FigureTable {
   return {
-    head: ["Policy", ...trialHead(backtest), "Floor changes a day", "Waste"],
+    head: ["Policy", ...trialHead(backtest), "Changes a day", "Waste"],
     rows: contenders(backtest).map(({ name, outcome, trial }) => [
       name,
       ...trialCells(backtest, trial),
@@ -64,17 +69,23 @@ const QUEUE_CAVEAT =
 
 /** What was replayed, and on which assumptions. */
 export function conditions({ target, range, hpa, origins }: Backtest): string[] {
-  const { timezone, capacityRps, coldStartMs, gpusPerReplica = 1 } = target;
+  const { timezone, capacityRps, coldStartMs, maxFloor, gpusPerReplica = 1 } = target;
   return [
     ...Object.values(origins),
     `Replayed ${dateAndTime(range.fromMs, timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone}).`,
     `A replica has ${counted(gpusPerReplica, "GPU")}, serves ${rate(capacityRps)} and starts in ${span(coldStartMs)}.`,
     `The simulated HPA scales on ${signalOf(hpa)} and waits ${span(hpa.scaleDownWindowMs)} to scale down.`,
+    ...(maxFloor === undefined ? [] : [`maxFloor caps Forewarm's forecast at ${maxFloor}, and no other policy.`]),
     ...(hpa.kind === "queue" ? [QUEUE_CAVEAT] : []),
   ];
 }
 
-export function wasteNote({ target: { coverage } }: Backtest): string {
+export function wasteNotes({ target: { coverage }, outcomes }: Backtest): string[] {
   const price = figure(coverage / (1 - coverage));
-  return `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand. A minute is short if any demand goes unserved.`;
+  const isBeaten = least(outcomes, ({ tuned }) => tuned.waste)!.policy !== "foresight";
+  return [
+    `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand.`,
+    "A minute is short if any demand goes unserved.",
+    ...(isBeaten ? ["Perfect foresight serves all demand, even where a replica is not worth its cost."] : []),
+  ];
 }

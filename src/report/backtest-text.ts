@@ -1,5 +1,5 @@
 import type { Backtest } from "../backtest/result.ts";
-import { conditions, coverageTable, type FigureTable, policyTable, wasteNote } from "./backtest-tables.ts";
+import { conditions, coverageTable, type FigureTable, policyTable, wasteNotes } from "./backtest-tables.ts";
 import { type Colors, noticeLines, table } from "./terminal.ts";
 
 export function backtestText(backtest: Backtest, colors: Colors): string {
@@ -14,11 +14,12 @@ export function backtestText(backtest: Backtest, colors: Colors): string {
     ...noticeLines(notices, "", colors),
     "",
     figures(policyTable(backtest)),
-    colors.dim(`  ${wasteNote(backtest)}`),
+    ...wasteNotes(backtest).map((note) => colors.dim(`  ${note}`)),
     "",
     figures(coverageTable(backtest)),
     "",
     colors.bold(verdict.headline),
     ...verdict.details,
+    ...(verdict.snippet ? ["", verdict.snippet] : []),
   ].join("\n");
 }

@@ -18,6 +18,7 @@ export type Reported = DayReport | TargetResult;
 
 const WINDOWS_SHOWN = 5;
 const NAMES_SHOWN = 4;
+const QUIET_SHARE = 0.1;
 
 export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
@@ -81,7 +82,9 @@ function warming({ timeline, target }: Plan): string {
   const top = greatest(timeline, ({ floor }) => floor)!;
   const before = timeline.slice(0, timeline.indexOf(top));
   const lowest = Math.min(...before.map(({ floor }) => floor));
-  const start = before.length > 0 && timeline[before.findLastIndex(({ floor }) => floor === lowest) + 1];
+  // A replica that comes and goes in the night is not yet the morning's climb.
+  const quiet = lowest + QUIET_SHARE * (top.floor - lowest);
+  const start = before.length > 0 && timeline[before.findLastIndex(({ floor }) => floor <= quiet) + 1];
   if (!start) return `The floor is at its highest now, at ${counted(top.floor, "replica")}.`;
   const at = (timeMs: number): string => dayAndTime(timeMs, target.timezone);
   return `Warming starts ${at(start.timeMs)}, and ${counted(top.floor, "replica")} ${top.floor === 1 ? "is" : "are"} ready by ${at(top.timeMs + target.coldStartMs)}.`;

@@ -44,7 +44,7 @@ export function demoText(week: DemoWeek, colors: Colors): string {
   const { target, climbs } = week;
   const large = climbs.filter(({ from, to }) => to - from > 1);
   const inTime = large.filter(({ readyMs = Infinity, peakMs }) => readyMs <= peakMs);
-  const head = ["Raised", "Floor", "Why", "Ready", "Peak", "Unserved", "HPA alone"];
+  const head = ["Rises from", "Floor", "Why", "Ready", "Peak", "Unserved", "HPA alone"];
   return [
     colors.bold("A working week of generated traffic, with the real run job and a simulated HPA"),
     `One replica serves ${rate(target.capacityRps)} and takes ${span(target.coldStartMs)} to start. Times are in ${target.timezone}.`,

@@ -1,10 +1,10 @@
 import type { Plan } from "../floor/result.ts";
-import { PLAN_HORIZON_MS } from "../floor/timeline.ts";
+import { firstCap, PLAN_HORIZON_MS } from "../floor/timeline.ts";
 import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
 import { spending } from "./cost.ts";
 import { floorRange, floorReplicaHours, stretchesOf } from "./plan-summary.ts";
 import { resultText } from "./result-text.ts";
-import { type Colors, sparkline, table } from "./terminal.ts";
+import { type Colors, noticeLines, sparkline, table } from "./terminal.ts";
 
 const CHART_WIDTH = 48;
 const BARS_PER_LABEL = 8;
@@ -45,10 +45,12 @@ export function planText(plan: Plan, colors: Colors): string {
     ...(models ? [figure(stretch.expectedRps ?? 0), figure(stretch.upperRps ?? 0)] : []),
     stretch.reason,
   ]);
+  const laterCap = firstCap(timeline, target);
   const head = ["From", "Floor", ...(models ? ["Expected req/s", "Upper req/s"] : []), "Why"];
   const day = `24 hours from ${dateAndTime(timeline[0]!.timeMs, target.timezone)} (${target.timezone})`;
   return [
     resultText(plan, colors),
+    ...noticeLines(laterCap && !timeline[0]!.cap ? [laterCap] : [], "", colors),
     "",
     ...charts(plan, colors),
     "",

@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { backtestTarget } from "../../jobs/backtest.ts";
 import { modelHpa } from "../../src/simulation/hpa-model.ts";
 import { generateTraffic } from "../../src/simulation/traffic.ts";
 import { plainTarget } from "../../src/target.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
+import { targetOf } from "../support/target.ts";
 import { hourOf, toCsv } from "../support/traffic.ts";
 
 const startMs = Date.parse("2027-01-04T00:00:00Z");
@@ -58,6 +60,26 @@ describe("the verdict", () => {
       code: "simpler-is-enough",
       headline: expect.stringContaining("schedule"),
     });
+  });
+
+  it("prints the hourly schedule that it recommends, as a config that gives the same floors", async () => {
+    const office = trafficOf(({ hour, weekday }) => (weekday < 6 && hour >= 9 && hour < 17 ? 34 : 2), 0.01);
+    const { verdict, outcomes } = await replayed(office);
+    expect(verdict.snippet).toContain('{ days: mon-fri, from: "09:00", to: "17:00", minReplicas: 9 }');
+    const pasted = await replayed(office, { schedules: targetOf(parse(verdict.snippet)).schedules });
+    const floorsOf = (all, name) => all.find(({ policy }) => policy === name).floors;
+    expect(floorsOf(pasted.outcomes, "own-schedules")).toEqual(floorsOf(outcomes, "hourly-schedule"));
+  });
+
+  it("says when its advice makes shortages more frequent, and what was left out", async () => {
+    const withGap = { ...ramps, rates: ramps.rates.map((rate, index) => (index > 4000 && index < 4100 ? NaN : rate)) };
+    const { verdict } = await replayed(withGap, { coverage: 0.8 });
+    expect(verdict.details.join(" ")).toMatch(/short in [\d,]+ minutes instead of.*The 8 hours with no samples/);
+  });
+
+  it("advises no HPA target at which the fleet is short for more of the time than the coverage allows", async () => {
+    const { outcomes, load } = await replayed(trafficOf(({ hour }) => (hour >= 9 && hour < 17 ? 40 : 4), 0.03));
+    expect(outcomes.find(({ policy }) => policy === "forewarm")!.tuned.minutesShort).toBeLessThan(0.05 * load.length);
   });
 
   it("is withheld on too little history, or no traffic", async () => {

@@ -1,7 +1,7 @@
 import type { Backtest } from "../../backtest/result.ts";
 import type { TargetResult } from "../../floor/result.ts";
 import { figure, percent } from "../../wording.ts";
-import { conditions, coverageTable, type FigureTable, policyTable, wasteNote } from "../backtest-tables.ts";
+import { conditions, coverageTable, type FigureTable, policyTable, wasteNotes } from "../backtest-tables.ts";
 import { cost, gpuHours, money } from "../cost.ts";
 import type { DayReport } from "../daily.ts";
 import { courseCharts, tradeChart } from "./backtest-charts.ts";
@@ -10,8 +10,9 @@ import { bullets, type Child, element, page, table, targetSection } from "./page
 
 const TARGETS_DRAWN = 10;
 
-function tiles({ outcomes, target }: Backtest): HTMLElement {
-  const ours = outcomes.find(({ policy }) => policy === "forewarm")!.tuned;
+function tiles({ outcomes, target, verdict }: Backtest): HTMLElement {
+  const shown = verdict.code === "simpler-is-enough" ? verdict.policy : "forewarm";
+  const ours = outcomes.find(({ policy }) => policy === shown)!.tuned;
   const today = outcomes.find(({ policy }) => policy === "hpa-alone")!.present;
   const tile = (label: string, value: (trial: typeof ours) => string): HTMLElement =>
     element(
@@ -22,10 +23,12 @@ function tiles({ outcomes, target }: Backtest): HTMLElement {
     );
   return element(
     "div.tiles",
-    tile("GPU-hours with Forewarm", ({ replicaHours }) => figure(gpuHours(target, replicaHours))),
+    tile(`GPU-hours with ${shown === "forewarm" ? "Forewarm" : "the schedule"}`, ({ replicaHours }) =>
+      figure(gpuHours(target, replicaHours)),
+    ),
     target.gpuHourPrice !== undefined && tile("Cost", ({ replicaHours }) => money(target, cost(target, replicaHours)!)),
     tile("Demand unserved", ({ unserved }) => percent(unserved)),
-    tile("Minutes under capacity", ({ minutesShort }) => String(minutesShort)),
+    tile("Minutes short", ({ minutesShort }) => figure(minutesShort)),
   );
 }
 
@@ -35,12 +38,13 @@ function details(backtest: Backtest, withCharts: boolean): Child[] {
   return [
     tiles(backtest),
     bullets(backtest.verdict.details),
+    backtest.verdict.snippet !== undefined && element("pre", backtest.verdict.snippet),
     ...backtest.notices.map(({ message }) => element("p.action", message)),
     ...(withCharts ? [...courseCharts(backtest), ...tradeChart(backtest)] : []),
     element("h3", "The figures"),
     figures(policyTable(backtest)),
     figures(coverageTable(backtest)),
-    element("p.note", [...conditions(backtest), wasteNote(backtest)].join(" ")),
+    element("p.note", [...conditions(backtest), ...wasteNotes(backtest)].join(" ")),
   ];
 }
 
