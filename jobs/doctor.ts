@@ -1,7 +1,6 @@
 import {
   checkGracePeriod,
   checkHistory,
-  checkOverlap,
   checkPeak,
   checkReaction,
   nextWindows,
@@ -38,24 +37,16 @@ async function checkObject({ inspector }: DoctorServices, target: Target, scaler
   return [{ code: "object", level: "ok", message }, ...findings, checkReaction(scaler.reaction, metricFailure)];
 }
 
-async function checkDemand(
-  { prometheus }: Services,
-  reading: Reading,
-  scaler: LiveScaler | undefined,
-  nowMs: number,
-): Promise<Finding[]> {
+async function checkDemand({ prometheus }: Services, reading: Reading, nowMs: number): Promise<Finding[]> {
   const { target, history, trouble, workload } = reading;
   if (!prometheus || !target.demand) return [];
   if (target.demand.kind !== "model") return history ? [checkHistory(history)] : [];
   if (trouble?.code === "no-series") return [suggestSeries(target.demand, await servedModels(prometheus, nowMs))];
   if (!history || trouble) return [];
   const longSeconds = await dayQuantile(prometheus, target.demand, "e2e_request_latency_seconds", 0.99, nowMs);
-  const overlap = scaler
-    ? checkOverlap(target.demand, await servedModels(prometheus, nowMs), scaler.workload.name)
-    : [];
   return [
     checkHistory(history),
-    ...overlap,
+
     ...(workload && longSeconds ? [checkGracePeriod(workload.gracePeriodSeconds, longSeconds)] : []),
   ];
 }
@@ -73,7 +64,7 @@ async function diagnose(services: DoctorServices, target: Target, nowMs: number)
     ...aboutObject,
     ...permissions,
     ...plan.notices.filter(({ code }) => !TOLD_OTHERWISE.test(code)).map(fromNotice),
-    ...(await attempt(() => checkDemand(services, reading, scaler, nowMs))),
+    ...(await attempt(() => checkDemand(services, reading, nowMs))),
     ...Object.entries(reading.origins).map(([input, message]): Finding => ({
       code: input === "capacity" ? input : "cold-start",
       level: "ok",

@@ -23,6 +23,8 @@ export interface Inputs extends Pick<Learned, "target" | "origins" | "usualWaitM
   save?: (nowMs: number) => Promise<Notice[]>;
 }
 
+const ONLY_OWN_PODS = "Another workload serves this model too, so only this one's own pods count.";
+
 async function readWorkload(scaler: LiveScaler | undefined): Promise<{ workload?: Workload; notices: Notice[] }> {
   try {
     return { workload: await scaler?.readWorkload(), notices: [] };
@@ -57,7 +59,7 @@ export async function gatherInputs(
   ]);
   const { workload } = pods;
   const samples = await readSamples(services, { target: written, stored: store.history, tickMs, scaler, workload });
-  const { demand, hasOwnPods, measurements, isContinued, trouble, notices } = samples;
+  const { demand, hasNeighbour, measurements, isContinued, trouble, notices } = samples;
   const knownCapacity = isContinued ? store.history?.capacity : undefined;
   const learned = learn({
     written: { ...written, demand },
@@ -71,7 +73,7 @@ export async function gatherInputs(
   const { target, origins, usualWaitMs, capacity, starts } = learned;
   return {
     target,
-    origins,
+    origins: hasNeighbour ? { history: ONLY_OWN_PODS, ...origins } : origins,
     usualWaitMs,
     history: lastSampleMs(measurements, "requests") === undefined ? undefined : learned.demand,
     measurements,
@@ -79,6 +81,6 @@ export async function gatherInputs(
     trouble,
     notices: [...store.notices, ...pods.notices, ...notices],
     // A mistyped query must not push out the history of the right one.
-    save: trouble ? undefined : (nowMs) => store.save({ source, measurements, hasOwnPods, capacity, starts }, nowMs),
+    save: trouble ? undefined : (nowMs) => store.save({ source, measurements, hasNeighbour, capacity, starts }, nowMs),
   };
 }

@@ -56,7 +56,7 @@ export function unpin(services: Services, targets: readonly Target[], nowMs: num
       const floor = scaler.value ?? 0;
       return { name: target.name, status: "ok", floor, reason: "unchanged", message: "There is no pin.", notices: [] };
     }
-    const { outlook, target: learned } = await readOutlook(services, target, tickOf(target, nowMs), scaler);
+    const { outlook, target: learned } = await readOutlook(services, target, nowMs, scaler);
     const decideFor = (current: Scaler): Decision => withPin(learned, current, null, outlook, nowMs);
     return applyDecision({ cluster, name: target.name, object, nowMs, decide: decideFor }, scaler);
   });

@@ -26,7 +26,7 @@ async function readRecorded(
   const readings = [
     felt("time_to_first_token_seconds"),
     felt("request_queue_time_seconds"),
-    object && !observe ? meanFloor(prometheus, object, endMs) : undefined,
+    object && !observe ? meanFloor(prometheus, object, demand, endMs) : undefined,
   ];
   return Promise.all(readings.map(async (reading) => reading?.catch(() => undefined)));
 }

@@ -1,4 +1,4 @@
-import { type Decision, tickOf } from "../src/floor/decide.ts";
+import type { Decision } from "../src/floor/decide.ts";
 import { presentLoad } from "../src/floor/demand.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import { objectionToRestore } from "../src/floor/restore.ts";
@@ -49,9 +49,7 @@ export function restore(
       decide: (scaler) =>
         decideRestore(
           scaler,
-          force
-            ? undefined
-            : async () => presentLoad((await readOutlook(services, target, tickOf(target, nowMs), scaler)).outlook),
+          force ? undefined : async () => presentLoad((await readOutlook(services, target, nowMs, scaler)).outlook),
         ),
     }),
   );

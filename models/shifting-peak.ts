@@ -1,12 +1,14 @@
 import type { Band, Calendar, Chance } from "./contract.ts";
 import type { Precedents } from "./precedents.ts";
-import { clamp, FadingMean, orElse, Ranking, unknowns } from "./statistics.ts";
+import { clamp, FadingMean, orElse, Ranking, Track, unknowns } from "./statistics.ts";
 
 const DAYS = 14;
 /** A day is left out when it has less than this share of the weight of the most alike. */
 const LEAST_LIKENESS = 0.01;
 const LEVEL_HOURS = 3;
 const RECORD_DAYS = 7;
+/** A peak that has not come at any time in this many days, a weekend and one more, has ended. */
+const ENDED_DAYS = 3;
 /** The usual margin, in spreads. Only demand beyond it speaks for a shifting peak. */
 const MARGIN_SPREADS = 2;
 
@@ -25,21 +27,30 @@ export class ShiftingPeak {
   private readonly excess: FadingMean;
   private readonly offered: FadingMean;
   private readonly used: FadingMean;
+  private readonly slotsPerDay: number;
+  private readonly dayHighs = new Track();
   private readonly peaks = unknowns(DAYS);
   private readonly ranking = new Ranking(DAYS);
 
   constructor(precedents: Precedents, calendar: Calendar) {
     this.precedents = precedents;
+    this.slotsPerDay = calendar.slotsPerDay;
     this.excess = new FadingMean(LEVEL_HOURS * calendar.stepsPerHour);
     this.offered = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
     this.used = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
   }
 
-  /** Called for each new value, with its excess over the usual. A quiet day lowers the peak; a busy one is the band's. */
-  reach(excess: number, { centre, spread }: Band): Reach {
+  observe(step: number, value: number): void {
+    const day = Math.floor(step / this.slotsPerDay);
+    this.dayHighs.set(day, Math.max(value, this.dayHighs.get(day) || 0));
+    this.excess.add(value - this.precedents.at(0).usual);
+  }
+
+  /** A quiet day lowers the peak; a busy one is left to the band. */
+  reach(step: number, { centre, spread }: Band): Reach {
     const { precedents, peaks } = this;
     const { weights, values } = precedents.at(precedents.horizon);
-    this.excess.add(excess);
+
     let heaviest = 0;
     for (let day = 0; day < DAYS; day++) if (values[day]! >= 0) heaviest = Math.max(heaviest, weights[day]!);
     peaks.fill(0);
@@ -49,7 +60,9 @@ export class ShiftingPeak {
         if (then[day]! > peaks[day]! && weights[day]! >= LEAST_LIKENESS * heaviest) peaks[day] = then[day]!;
       }
     }
-    const value = this.ranking.of(peaks).at(-2) + Math.min(0, this.excess.value);
+    const today = Math.floor(step / this.slotsPerDay);
+    const lately = this.dayHighs.highest(today - ENDED_DAYS, today);
+    const value = Math.min(lately, this.ranking.of(peaks).at(-2) + Math.min(0, this.excess.value));
     return { value, covered: Math.max(0, centre + MARGIN_SPREADS * spread) };
   }
 

@@ -123,6 +123,7 @@ export class ShortRange {
     this.values.set(step, value);
     this.level.add(value);
     this.arima.learn(step, value);
+    this.shifting.observe(step, value);
     const due = this.issuedAt(step - this.precedents.horizon);
     const error = value - (due?.last ?? NaN);
     // The spread follows the blend's own errors: were the leaning in them, the two would feed each other.
@@ -157,7 +158,7 @@ export class ShortRange {
     const margin = { spread, leaning: spread * spreads, nearAdvantage: this.spread.nearAdvantage() };
     const { peak, need } = bandsOf(path, margin);
     const situation = this.headroom(peak, recentHigh);
-    const reach = this.shifting.reach(value - this.usual.path[0]!, need);
+    const reach = this.shifting.reach(step, need);
     return { step, next: path[1]!, last: path[horizon]!, margin, need, reach, situation, inputs };
   }
 

@@ -5,7 +5,8 @@ import { FadingMean } from "./statistics.ts";
 /** On the square-root scale: 2% of the demand. */
 const SILENT_SHARE = 0.14;
 const RETIRED_HOURS = 36;
-/** Leaving early before a silent weekend is no retirement: this many days' worth of traffic must be missing too. */
+/** A day off before a silent weekend is no retirement: past the first hours, this many days' worth must be missing too. */
+const FIRST_HOURS = 20;
 const RETIRED_MISSED_DAYS = 0.5;
 
 /** Notices that traffic has stopped: an outage where it was dependable, a retired model if it stays away. */
@@ -33,8 +34,8 @@ export class Silence {
       this.missed = this.highest = 0;
       return;
     }
-    this.missed += usual;
     const { stepsPerHour, slotsPerDay } = this.calendar;
+    if (step - this.firstStep >= FIRST_HOURS * stepsPerHour) this.missed += usual;
     const lasting = step - this.firstStep >= RETIRED_HOURS * stepsPerHour;
     if (lasting && this.missed >= RETIRED_MISSED_DAYS * slotsPerDay * this.level.value) this.state = "retired";
     else this.state = value < SILENT_SHARE * dependable ? "outage" : "none";

@@ -13,7 +13,7 @@ export interface ModelDemand {
   /** Each label must have one of its values. */
   labels: Record<string, string[]>;
   /** Whose series count, where the labels do not say. Set once it is known what Prometheus can tell apart. */
-  scope?: { namespace: string; workloadName: string | undefined };
+  scope?: { namespace: string; workloadName?: string } | undefined;
   /** The name of a LeaderWorkerSet, whose pods count by the group. */
   groupName?: string | undefined;
   metricPrefix: string;

@@ -28,7 +28,14 @@ const CONDITIONS: Record<string, Condition> = {
   capped: {
     title: "The forecast peak exceeds the cap",
     cleared: "The forecast is within the cap again",
-    codes: ["capped-by-max-floor", "capped-by-maximum", "capped-by-experience"],
+    codes: ["capped-by-max-floor", "capped-by-maximum"],
+  },
+  unproven: {
+    title: "The forecast exceeds what the fleet has run",
+    cleared: "The forecast is within what the fleet has run again",
+    codes: ["capped-by-experience"],
+    // A young fleet sets a small record every few hours, and learns from it within the next.
+    patienceMs: 90 * MINUTE_MS,
   },
   warmUp: {
     title: "Warm-up replicas are not coming",

@@ -11,7 +11,7 @@ export interface ForecastScore {
   forecasts: ForecastPoint[];
   expectedPeakRps: number;
   actualPeakRps: number;
-  /** The mean miss, as a share of demand. */
+  /** The mean miss, as a share of demand. Not finite after a day with none. */
   error: number;
   /** The share of ticks at which the upper forecast held. */
   held: number;
@@ -50,7 +50,7 @@ export function scoreForecasts(
     actualPeakRps: Math.max(...pairs.map(({ actualRps }) => actualRps)),
     error:
       sum(pairs, ({ expectedRps, actualRps }) => Math.abs(expectedRps - actualRps)) /
-        sum(pairs, ({ actualRps }) => actualRps) || 0,
+      sum(pairs, ({ actualRps }) => actualRps),
     held: mean(pairs, ({ upperRps, actualRps }) => Number(actualRps <= upperRps))!,
   };
 }

@@ -3,7 +3,6 @@ import type { Reaction } from "../floor/scaler.ts";
 import { calendarWindows } from "../floor/schedules.ts";
 import { firstCap } from "../floor/timeline.ts";
 import { nearest } from "../nearest.ts";
-import { isPodOf } from "../floor/workload.ts";
 import type { Series } from "../series.ts";
 import type { ModelDemand, Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
@@ -57,22 +56,6 @@ export function suggestSeries(
     ? `Did you mean ${JSON.stringify(near)}?`
     : `Set model to one of ${JSON.stringify(names.slice(0, 10))}.`;
   return failure("wrong-model", `Prometheus knows no model named ${JSON.stringify(models.at(-1))}. ${hint}`);
-}
-
-/** Where the workload's own pods are not singled out, its neighbours' traffic counts too. */
-export function checkOverlap(
-  { models, scope }: ModelDemand,
-  served: readonly ServedModel[],
-  workloadName: string,
-): Finding[] {
-  if (!scope || scope.workloadName !== undefined) return [];
-  const other = served.find(
-    ({ model, namespace = scope.namespace, pod }) =>
-      models.includes(model) && namespace === scope.namespace && pod && !isPodOf(workloadName, pod),
-  );
-  if (!other) return [];
-  const message = `The traffic of another workload's pods, such as ${other.pod}, is added in. Unless this one takes over from it, set labels that tell them apart.`;
-  return [{ code: "shared-model", level: "warning", message }];
 }
 
 export function checkHistory({ rates, stepMs }: Series): Finding {

@@ -121,6 +121,8 @@ function fromStore(
 
 function fromMemory(target: Target, cause: Notice, record: FloorRecord | undefined, tickMs: number): DemandAssessment {
   const { forecastFloor, loadReplicas, troubleSinceMs = tickMs } = record ?? {};
+  // A new model that has had too little traffic is not failing.
+  if (cause.code === "no-capacity" && forecastFloor === undefined) return { memory: {}, notices: [cause] };
   const untilMs = troubleSinceMs + TROUBLE_LIMIT_MS;
   if (tickMs >= untilMs) return expired(cause, troubleSinceMs, tickMs);
   if (forecastFloor === undefined) return noForecast("There is no earlier forecast to hold", troubleSinceMs, [cause]);

@@ -74,6 +74,8 @@ export interface LiveScaler extends Scaler {
   workload: WorkloadReference;
   reaction: Reaction;
   readWorkload(): Promise<Workload | undefined>;
+  /** Whether the namespace has a pod of this name. */
+  hasPod(name: string): Promise<boolean>;
   /** Fails with the code "conflict" if the object has changed since it was read. */
   write(change: Change): Promise<void>;
   /** Gives up field ownership, so that a server-side apply does not collide with us. */

@@ -1,7 +1,7 @@
 import type { Band, Prediction } from "../../models/contract.ts";
 import { errorQuantile, ERRORS } from "../../models/past-errors.ts";
 
-/** A forecast of less than this share of one replica is no traffic. */
+/** A forecast of less than this share of one replica, and of the highest demand, is no traffic. */
 const NO_TRAFFIC = 0.01;
 /**
  * A replica is paid for while it loads, so adding one takes more expected use than keeping one: at coverage 0.95,
@@ -61,7 +61,7 @@ export function replicasToKeep(
 function replicasWorthHaving(prediction: Prediction, need: Band, { capacityRps, coverage }: Sizing): number {
   const quantile = rateAt(need, errorQuantile(prediction.shares, coverage), prediction) / capacityRps;
   const forShifting = Math.round(shiftingRate(prediction, coverage) / capacityRps);
-  if (quantile < NO_TRAFFIC) return forShifting;
+  if (quantile <= NO_TRAFFIC * Math.min(1, prediction.ceiling ** 2 / capacityRps)) return forShifting;
   // Replicas wholly below the quantile are worth it and those wholly above are not, which leaves one in doubt.
   const whole = Math.floor(quantile);
   let use = 0;

@@ -27,8 +27,11 @@ function splitBySeries(body: Row[], timeIndex: number, labelIndexes: number[]): 
   const series = groups(body, labelOf);
   if (series.length < 2 || series.length > body.length / 2) return [["", body]];
   const byTime = sort(body, ({ cells }) => cells[timeIndex]);
-  const turns = byTime.filter((row, index) => index > 0 && labelOf(row) !== labelOf(byTime[index - 1]!)).length;
-  return turns > body.length / 3 ? series : [["", body]];
+  const labels = byTime.map(labelOf);
+  const turns = [...labels.keys()].filter((index) => labels[index] !== labels[index - 1]);
+  // Series take turns a row at a time, however seldom they overlap. A column such as the weekday holds for many rows.
+  const brief = turns.filter((index) => labels[index] !== labels[index + 1]);
+  return brief.length > turns.length / 2 ? series : [["", body]];
 }
 
 function timeCellsOf(rows: Row[], timeIndex: number, clockIndex: number): Cell[] {

@@ -9,8 +9,8 @@ export interface StoredHistory {
   /** What the samples were read from, so that those of another query are never mixed in. */
   source: string;
   measurements: Measurements;
-  /** Once Prometheus has shown the workload's own pods, no others count, even while it has none. */
-  hasOwnPods?: boolean | undefined;
+  /** Once another workload has served the model beside this one, only this one's pods count, even while it has none. */
+  hasNeighbour?: boolean | undefined;
   capacity?: LearnedCapacity | undefined;
   starts: Start[];
 }
@@ -39,7 +39,7 @@ const storedHistory = z.object({
     length: z.int().nonnegative(),
     columns: z.partialRecord(z.enum([...DEMAND_COLUMNS, ...HEALTH_COLUMNS]), column),
   }),
-  hasOwnPods: z.boolean().optional(),
+  hasNeighbour: z.boolean().optional(),
   capacity: figure.extend({ setup: z.string(), setupSinceMs: z.int(), inherited: figure.optional() }).optional(),
   starts: z.array(
     z.object({

@@ -15,9 +15,9 @@ interface Named {
 
 // These read a name with spaces between its words.
 const NAMES_A_RATE = /\bi?rate\b|per ?sec|\/s(ec|econd)?\b|\b[rq]ps\b/i;
-const NAMES_A_COUNT = /(?<=\w )total\b|\b(count|hits)\b|increase\(/i;
+const NAMES_A_COUNT = /(?<=\w )total\b|total req|\b(count|hits)\b|increase\(/i;
 const NAMES_ANOTHER_UNIT =
-  /per ?(min|hour)|\/(m|min|h)\b|\brpm\b|\* ?60\b|\b(tokens|running|waiting|latency|duration|ms)\b/i;
+  /(per|req) ?(min|hour)|\/(m|min|h|hr|hour)\b|\b[rqt]pm\b|\* ?60\b|\b(tok|tokens|running|waiting|latency|duration|ms)\b/i;
 /** No real burst is this many times the 95th percentile. */
 const ABSURD_FACTOR = 10_000;
 

@@ -6,7 +6,7 @@ import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
 import { type Handle, openHandle } from "./handle.ts";
 import { reactionOf, replicasByMetrics } from "./hpa-metrics.ts";
 import { KINDS, type ScalerObject, toScaler, workloadOf } from "./objects.ts";
-import { readWorkload } from "./workload.ts";
+import { hasPod, readWorkload } from "./workload.ts";
 
 function handleOf(api: Kubernetes, reference: ObjectReference): Handle<ScalerObject> {
   const { kind, namespace, name } = reference;
@@ -77,6 +77,7 @@ export function kubernetesCluster(api: Kubernetes): Cluster {
         workload,
         reaction: reactionOf(object),
         readWorkload: () => readWorkload(api, workload),
+        hasPod: (name) => hasPod(api, reference.namespace, name),
         async write(change) {
           object = await handle.patch(floorPatch(reference, object, change));
         },

@@ -121,3 +121,11 @@ export async function readWorkload(api: Kubernetes, reference: WorkloadReference
     replicas: [...groups.values()].map((pods) => toReplica(pods, templates.length)),
   };
 }
+
+/** By a list, which is all that Forewarm may do with pods. */
+export async function hasPod(api: Kubernetes, namespace: string, name: string): Promise<boolean> {
+  const { items } = await call(api, `look for the pod ${namespace}/${name}`, (options) =>
+    api.core.listNamespacedPod({ namespace, fieldSelector: `metadata.name=${name}` }, options),
+  );
+  return items.length > 0;
+}

@@ -19,10 +19,10 @@ function tokensAt(measurements: Measurements, promptWeight: number, index: numbe
   return promptWeight * valueAt(measurements, "promptTokens", index) + valueAt(measurements, "generatedTokens", index);
 }
 
-/** Taken over whole days, so that it does not drift through the day. On the first day, over what there is. */
+/** Taken over whole days, so that it does not drift through the day, unless those held no more than a smoke test. */
 export function usualMix(measurements: Measurements, promptWeight: number): Mix {
   const { startMs, length } = measurements;
-  const over = (first: number, end: number): number => {
+  const over = (first: number, end: number): [tokens: number, requests: number] => {
     let [tokens, requests] = [0, 0];
     for (let index = Math.max(0, first); index < end; index++) {
       const [stepTokens, stepRequests] = [
@@ -33,13 +33,12 @@ export function usualMix(measurements: Measurements, promptWeight: number): Mix 
       tokens += stepTokens;
       requests += stepRequests;
     }
-    return tokens > 0 && requests > 0 ? tokens / requests : NaN;
+    return [tokens, requests];
   };
   const midnight = (alignDown(startMs + length * STEP_MS, DAY_MS) - startMs) / STEP_MS;
-  return {
-    promptWeight,
-    tokensPerRequest: over(midnight - (USUAL_MIX_DAYS * DAY_MS) / STEP_MS, midnight) || over(0, length),
-  };
+  const wholeDays = over(midnight - (USUAL_MIX_DAYS * DAY_MS) / STEP_MS, midnight);
+  const [tokens, requests] = wholeDays[1] > over(midnight, length)[1] ? wholeDays : over(0, length);
+  return { promptWeight, tokensPerRequest: tokens > 0 && requests > 0 ? tokens / requests : NaN };
 }
 
 function weightedRps(measurements: Measurements, mix: Mix, index: number): number {

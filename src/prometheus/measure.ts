@@ -1,17 +1,17 @@
 import { max } from "d3-array";
 import { messageOf, TargetError } from "../errors.ts";
-import { userValueOf } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
 import type { LiveScaler } from "../floor/scaler.ts";
+import type { Workload } from "../floor/workload.ts";
 import { badSamples, isRate } from "../history/source.ts";
 import { EVIDENCE_WINDOW_MS } from "../learning/capacity.ts";
 import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../learning/measurements.ts";
-import type { DemandSource, ModelDemand } from "../target.ts";
-import { HOUR_MS, type TimeRange } from "../time.ts";
+import type { DemandSource } from "../target.ts";
+import { HOUR_MS } from "../time.ts";
 import type { Prometheus, Steps } from "./client.ts";
-import { type ColumnQueries, combined, demandQueries, healthQueries, noReplicasQuery } from "./queries.ts";
+import { fillIdleSteps } from "./idle.ts";
+import { type ColumnQueries, combined, demandQueries, healthQueries } from "./queries.ts";
 import { describeLabels, type LabelledSamples } from "./reply.ts";
-import { refuseSeveralClusters } from "./scope.ts";
 
 export interface MeasureRequest {
   demand: DemandSource;
@@ -19,15 +19,14 @@ export interface MeasureRequest {
   known: Measurements;
   withHealth: boolean;
   scaler?: LiveScaler | undefined;
-  /** Since when a pod that is there now has been ready; after that, absent series cannot mean no replicas. */
-  servingSinceMs?: number | undefined;
+  workload?: Workload | undefined;
 }
 
 /** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
 const REREAD_MS = 3 * HOUR_MS;
 const WHOLE_STEP_SHARE = 0.75;
 
-export function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
+function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
   const lastMs = known.startMs + known.length * STEP_MS;
   const newMs = (lastSampleMs(known, column) ?? -Infinity) - REREAD_MS;
   return { firstMs: Math.max(known.startMs + STEP_MS, lastMs - reachMs, newMs), lastMs, stepMs: STEP_MS };
@@ -67,11 +66,6 @@ async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps
   );
 }
 
-async function readModel(prometheus: Prometheus, demand: ModelDemand, steps: Steps): Promise<[Measurements, Notice[]]> {
-  await refuseSeveralClusters(prometheus, demand, steps);
-  return [await readColumns(prometheus, demandQueries(demand), steps), []];
-}
-
 async function readQuery(prometheus: Prometheus, query: string, steps: Steps): Promise<[Measurements, Notice[]]> {
   const found = await prometheus.range(query, steps);
   const [first, second] = found;
@@ -86,29 +80,6 @@ async function readQuery(prometheus: Prometheus, query: string, steps: Steps): P
   return [toMeasurements(first ? [["requests", first.samples]] : [], steps), badSamples(impossible)];
 }
 
-/** vLLM's series vanish with its pods. That is no traffic served, not traffic unknown. */
-async function fillIdleSteps(
-  prometheus: Prometheus,
-  all: Measurements,
-  scaler: LiveScaler,
-  range: TimeRange,
-): Promise<void> {
-  const requests = all.columns.requests!;
-  const timeOf = (index: number): number => all.startMs + (index + 1) * STEP_MS;
-  const firstKnown = requests.findIndex((rate) => !Number.isNaN(rate));
-  const first = requests.findIndex(
-    (rate, index) => Number.isNaN(rate) && index > firstKnown && timeOf(index) >= range.fromMs,
-  );
-  if (first < 0 || timeOf(first) > range.toMs) return;
-  const steps = {
-    firstMs: timeOf(first),
-    lastMs: Math.min(range.toMs, timeOf(requests.findLastIndex(Number.isNaN))),
-    stepMs: STEP_MS,
-  };
-  const idle = await prometheus.range(noReplicasQuery(scaler.workload, (userValueOf(scaler) ?? 0) === 0), steps);
-  for (const [timeMs] of idle.flatMap(({ samples }) => samples)) requests[(timeMs - all.startMs) / STEP_MS - 1] ||= 0;
-}
-
 function noSeries(demand: DemandSource): TargetError {
   const [query, settings] =
     demand.kind === "model"
@@ -121,9 +92,9 @@ function noSeries(demand: DemandSource): TargetError {
 }
 
 /** A Prometheus that lost its disk also lost the hour that is not stored yet, which may have held a surge. */
-function refuseForgetful(known: Measurements, fresh: Measurements): void {
-  const reread = known.columns.requests?.subarray((fresh.startMs - known.startMs) / STEP_MS);
-  if (lastSampleMs(fresh, "requests") !== undefined || !reread?.some((rate) => rate > 0)) return;
+function refuseForgetful(all: Measurements, fresh: Measurements): void {
+  const reread = all.columns.requests!.subarray((fresh.startMs - all.startMs) / STEP_MS);
+  if (lastSampleMs(fresh, "requests") !== undefined || reread.at(-1) === 0 || !reread.some((rate) => rate > 0)) return;
   throw new TargetError(
     "no-series",
     "Prometheus no longer has the samples that it gave before. Check that it keeps its data, and scrapes the pods.",
@@ -135,13 +106,12 @@ export async function measure(
   prometheus: Prometheus,
   request: MeasureRequest,
 ): Promise<{ measurements: Measurements; notices: Notice[] }> {
-  const { demand, known, withHealth, scaler, servingSinceMs = Infinity } = request;
+  const { demand, known, withHealth, scaler, workload } = request;
   const steps = stepsAfter(known, "requests");
   const [fresh, notices] =
     demand.kind === "model"
-      ? await readModel(prometheus, demand, steps)
+      ? [await readColumns(prometheus, demandQueries(demand), steps), [] as Notice[]]
       : await readQuery(prometheus, demand.query, steps);
-  refuseForgetful(known, fresh);
   const goOnWithout = (error: unknown): number => notices.push({ code: "extras-not-read", message: messageOf(error) });
   const layers = [known, fresh];
   if (withHealth && demand.kind === "model") {
@@ -153,8 +123,8 @@ export async function measure(
   }
   const measurements = overlay(known.startMs, known.length, layers);
   if (lastSampleMs(measurements, "requests") === undefined) throw noSeries(demand);
-  // A new pod takes a few scrapes to show a rate.
-  const idleRange = { fromMs: steps.firstMs, toMs: servingSinceMs + STEP_MS };
-  if (scaler) await fillIdleSteps(prometheus, measurements, scaler, idleRange).catch(goOnWithout);
+  if (scaler)
+    await fillIdleSteps(prometheus, measurements, { demand, scaler, workload }, steps.firstMs).catch(goOnWithout);
+  refuseForgetful(measurements, fresh);
   return { measurements, notices };
 }

@@ -1,7 +1,7 @@
 import type { WorkloadReference } from "../floor/scaler.ts";
 import { podPattern } from "../floor/workload.ts";
 import { type ColumnName, STEP_MS } from "../learning/measurements.ts";
-import type { ModelDemand } from "../target.ts";
+import type { DemandSource, ModelDemand } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
 
 export type ColumnQueries = Partial<Record<ColumnName | "scrapes", string>>;
@@ -18,6 +18,17 @@ function matcher(label: string, values: readonly string[]): string {
   const [only] = values;
   if (values.length === 1) return `${label}=${JSON.stringify(only)}`;
   return `${label}=~${JSON.stringify(values.map(literalPattern).join("|"))}`;
+}
+
+/** The matchers of a target's labels that have a word in their name. */
+export function labelsFor(demand: DemandSource | undefined, word: string): string[] {
+  const labels = Object.entries(demand?.kind === "model" ? demand.labels : {});
+  return labels.filter(([label]) => label.includes(word)).map(([label, values]) => matcher(label, values));
+}
+
+/** For other metrics of the target's namespace, in its own cluster. */
+export function placeMatchers(demand: DemandSource | undefined, namespace: string): string {
+  return [matcher("namespace", [namespace]), ...labelsFor(demand, "cluster")].join(",");
 }
 
 function podMatcher(workloadName: string): string {
@@ -51,9 +62,8 @@ export function quantileQuery(demand: ModelDemand, histogram: string, share: num
   return `histogram_quantile(${share}, sum by (le) (rate(${selector(demand, `${histogram}_bucket`)}${window})))`;
 }
 
-/** A series for each value that a label has among those that serve the model. */
-export function servingQuery(demand: ModelDemand, label: string): string {
-  return `count by (${label}) (${selector(demand, "request_success_total")})`;
+export function servingQuery(demand: ModelDemand): string {
+  return `count by (cluster, model_name, pod) (${selector(demand, "request_success_total")})`;
 }
 
 /** A replica may have several engines, ports or, in a LeaderWorkerSet, pods. Without a pod's name, its address serves. */
@@ -102,13 +112,18 @@ export function combined(queries: Record<string, string>): string {
  * Gives a sample wherever the workload had no replicas. kube-state-metrics says so outright. Without it, a workload
  * that may rest at zero had none wherever Prometheus was scraping but saw none of its pods.
  */
-export function noReplicasQuery({ namespace, kind, name }: WorkloadReference, mayRestAtZero: boolean): string {
-  const inNamespace = matcher("namespace", [namespace]);
+export function noReplicasQuery(
+  demand: DemandSource,
+  { namespace, kind, name }: WorkloadReference,
+  mayRestAtZero: boolean,
+): string {
+  const inNamespace = placeMatchers(demand, namespace);
   const replicas =
     kind === "Deployment"
       ? `max(kube_deployment_spec_replicas{${inNamespace},${matcher("deployment", [name])}})`
       : `max(kube_statefulset_replicas{${inNamespace},${matcher("statefulset", [name])}})`;
   if (!mayRestAtZero) return `${replicas} == 0`;
   const pods = `count(up{${inNamespace},${podMatcher(name)}})`;
-  return `(${replicas} == 0) or (count(up) unless ${replicas} unless ${pods})`;
+  const scraping = `count(up{${labelsFor(demand, "cluster").join(",")}})`;
+  return `(${replicas} == 0) or (${scraping} unless ${replicas} unless ${pods})`;
 }

@@ -1,8 +1,8 @@
 import type { ServedModel } from "../diagnosis/checks.ts";
-import type { ModelDemand, ObjectReference } from "../target.ts";
+import type { DemandSource, ModelDemand, ObjectReference } from "../target.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
 import type { Prometheus } from "./client.ts";
-import { quantileQuery } from "./queries.ts";
+import { placeMatchers, quantileQuery } from "./queries.ts";
 
 const COUNTER = "request_success_total";
 
@@ -40,10 +40,11 @@ export async function servedModels(prometheus: Prometheus, nowMs: number): Promi
 export function meanFloor(
   prometheus: Prometheus,
   { kind, namespace, name }: ObjectReference,
+  demand: DemandSource | undefined,
   endMs: number,
 ): Promise<number | undefined> {
   // KEDA's HPA never shows a minimum of zero, so it would overstate a ScaledObject's floor.
   if (kind === "ScaledObject") return Promise.resolve(undefined);
-  const series = `kube_horizontalpodautoscaler_spec_min_replicas{namespace="${namespace}",horizontalpodautoscaler="${name}"}`;
+  const series = `kube_horizontalpodautoscaler_spec_min_replicas{${placeMatchers(demand, namespace)},horizontalpodautoscaler="${name}"}`;
   return valueAtTime(prometheus, `avg_over_time(max(${series})[1d:5m])`, endMs);
 }

@@ -121,7 +121,7 @@ export function pastDay({ yesterday, target }: DayReport): string[] {
     queueSeconds === undefined ? [] : [`${figure(queueSeconds)} s in the queue`],
   ].flat();
   return [
-    `The peak was ${rate(actualPeakRps)} against a forecast of ${rate(expectedPeakRps)}; the mean miss was ${wholePercent(error)}.`,
+    `The peak was ${rate(actualPeakRps)} against a forecast of ${rate(expectedPeakRps)}${Number.isFinite(error) ? `; the mean miss was ${wholePercent(error)}` : ""}.`,
     `The upper forecast held ${wholePercent(held)} of the time (the aim is ${wholePercent(target.coverage)}).`,
     ...(minutesShort === undefined ? [] : [`The fleet was under capacity for ${span(minutesShort * MINUTE_MS)}.`]),
     ...(felt.length > 0 ? [`At the 95th percentile, users waited ${felt.join(" and ")}.`] : []),

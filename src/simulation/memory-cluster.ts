@@ -13,6 +13,7 @@ export function memoryCluster(initial: Scaler): Cluster {
       },
       // Nothing else owns its fields or reads its events, and it has no pods or metrics.
       readWorkload: async () => undefined,
+      hasPod: async () => false,
       disown: async () => {},
       announce: async () => {},
       replicasByMetrics: async () => 0,

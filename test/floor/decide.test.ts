@@ -146,3 +146,11 @@ it("keeps what an observed target's load needs while history is missing, for a d
   });
   expect(floors).toEqual([10, 10, 1]);
 });
+
+it("does not fail a new model whose capacity is still to be learned", () => {
+  const [llama, learning] = [object(), { kind: "unavailable", cause: { code: "no-capacity", message: "" } }];
+  expect([0, 25 * 60].map((minutes) => llama.tick(minutes, learning).codes)).toEqual([
+    ["no-capacity"],
+    ["no-capacity"],
+  ]);
+});

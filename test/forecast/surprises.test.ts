@@ -166,3 +166,15 @@ describe("lowering", () => {
     expect(changes(held) / 7).toBeLessThan(48);
   });
 });
+
+test("a silent Friday before a silent weekend does not leave Monday cold", () => {
+  const history = altered(traffic(22, office([6, 7], 0)), time(18), time(19), () => 0);
+  expect(forecasterOf(history).at(time(21, 8, 50))!.replicas).toBeGreaterThanOrEqual(15);
+});
+
+test("regular traffic is woken for, however small a share of a replica it is", () => {
+  const forecaster = forecasterOf(traffic(17, office([6, 7], 0)), { capacityRps: 5000 });
+  expect([time(16, 3), time(16, 8, 50), time(16, 20)].map((tickMs) => forecaster.at(tickMs)!.replicas)).toEqual([
+    0, 1, 0,
+  ]);
+});

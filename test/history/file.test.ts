@@ -223,6 +223,12 @@ describe("a history file", () => {
     expect([...new Set(read(reply(pod(0), pod(7), pod(21)), { sum: true }).rates)]).toEqual([15]);
   });
 
+  it("adds in a pod of a long table that was there only briefly", () => {
+    const extra = SAMPLES.slice(10, 14).map(([timeMs]) => `${isoTime(timeMs + 7000)},b,5`);
+    const { rates } = read(csv([...rows(isoTime, () => "a,5"), ...extra], "time,pod,rate"), { sum: true });
+    expect([...rates.subarray(9, 15)]).toEqual([5, 10, 10, 10, 10, 5]);
+  });
+
   it("takes a fall in a summed counter as unknown, not as a restart from zero", () => {
     const lines = [9000, 10_800, 7000, 8800].map((count, index) => `${isoTime(START_MS + index * STEP_MS)},${count}`);
     const counted = csv([...lines, `${isoTime(START_MS + 4 * STEP_MS)},10600`]);
@@ -270,6 +276,10 @@ describe("a history file", () => {
       "sum(rate(x[5m])) * 60",
       "rate(generation_tokens_total[5m])",
       "num_requests_running",
+      "req/hour",
+      "req_min",
+      "tok/s",
+      "Total requests",
     ].map((name) => [csv(rows(), `time,${name}`), "--values"]),
     [csv(rows(isoTime, Math.round), "time,requests"), "--values"],
     [

@@ -1,6 +1,6 @@
 import { range, sum } from "d3-array";
 import { expect, it } from "vitest";
-import { trueDemand } from "../../src/learning/demand.ts";
+import { trueDemand, usualMix } from "../../src/learning/demand.ts";
 
 const TOKENS = 1000;
 
@@ -36,4 +36,11 @@ it("counts a growing queue as demand, and the work on a shrinking one", () => {
   const columns = { requests: Float64Array.of(4, 4, 4), waiting: Float64Array.of(0, 1200, 0) };
   const { rates } = trueDemand({ startMs: 0, length: 3, columns }, { promptWeight: 0.2, tokensPerRequest: NaN });
   expect([...rates]).toEqual([4, 8, 4]);
+});
+
+it("does not take last night's smoke test for the usual mix", () => {
+  const column = (smoke: number, launched: number) =>
+    Float64Array.from(range(400), (step) => (step === 250 ? smoke : step > 390 ? launched : 0));
+  const columns = { requests: column(0.1, 3), promptTokens: column(0, 0), generatedTokens: column(2, 1500) };
+  expect(usualMix({ startMs: 0, length: 400, columns }, 0.2).tokensPerRequest).toBeCloseTo(500, -1);
 });

@@ -175,6 +175,15 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect((await llama.object()).metadata.annotations).toBeUndefined();
   });
 
+  it("goes by the load of the moment to restore, however long ago the tick was", async () => {
+    const llama = await workload({ interval: "1h" });
+    await llama.tick(PEAK_MS);
+    const { services, targets } = llama.connect();
+    expect(await restore(services, targets, { force: false }, PEAK_MS + 5 * MINUTE_MS)).toMatchObject([
+      { reason: "restore-declined" },
+    ]);
+  });
+
   it("restores during a peak once the HPA's own metric holds the fleet", async () => {
     const llama = await workload();
     await llama.tick(DURING_MS);

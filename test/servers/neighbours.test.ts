@@ -3,7 +3,7 @@ import { generateTraffic } from "../../src/simulation/traffic.ts";
 import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { requestCounters } from "../support/traffic.ts";
-import { codesOf, createWorkload, plane } from "./workload.ts";
+import { codesOf, createWorkload, DEPLOYMENT, plane } from "./workload.ts";
 
 const NOW_MS = Date.parse("2026-06-01T12:00:00Z");
 
@@ -20,6 +20,7 @@ describe.skipIf(!plane)("where other workloads serve the same model, a target", 
       ...served("shared", "llama", 6, [-2, 0]),
       ...served("shared", "llama-canary", 40),
       ...served("earlier", "mistral", 10, [-9, -2]),
+      ...served("later", "llama", 10),
       ...served("unnamed", "engine", 14),
     ]);
   });
@@ -34,12 +35,27 @@ describe.skipIf(!plane)("where other workloads serve the same model, a target", 
     expect([unscraped.floor, codesOf(unscraped)]).toEqual([2, ["history-gap"]]);
   });
 
-  it("takes in a predecessor's history when its model is listed", async () => {
-    expect(codesOf(await (await workload("shared")).tick(NOW_MS))).toEqual(["short-history"]);
-    expect(codesOf(await (await workload(["earlier", "shared"])).tick(NOW_MS))).toEqual([]);
+  it("takes in a predecessor's history, once its model is listed", async () => {
+    const llama = await workload("later");
+    expect(codesOf(await llama.tick(NOW_MS))).toEqual(["short-history"]);
+    expect(codesOf(await llama.tick(NOW_MS, { model: ["earlier", "later"] }))).toEqual([]);
   });
 
-  it("counts its whole namespace where no series names its pods", async () => {
-    expect(await (await workload("unnamed")).tick(NOW_MS)).toMatchObject({ floor: 4, status: "ok" });
+  it("is not misled by a listed model that nobody serves", async () => {
+    expect((await (await workload(["gone", "shared"])).tick(NOW_MS)).floor).toBe(2);
+  });
+
+  it("that has not served yet leaves a neighbour's traffic alone, but not that of series with other names", async () => {
+    const llama = await workload("unnamed");
+    expect(await llama.tick(NOW_MS)).toMatchObject({ floor: 4, status: "ok" });
+    const canary = await workload("unnamed");
+    const pods = [0, 1, 2].map((pod) => ({
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: `engine-5d9f8c-pod0${pod}` },
+      spec: DEPLOYMENT.spec.template.spec,
+    }));
+    await canary.deploy(...pods);
+    expect(await canary.tick(NOW_MS)).toMatchObject({ floor: 1, notices: [{ code: "no-series" }, {}] });
   });
 });

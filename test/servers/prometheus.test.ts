@@ -48,7 +48,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
       services,
       config.targets[0]!,
       NOW_MS + 2 * MINUTE_MS,
-      scaler,
+      scaler && { hasPod: async () => false, ...scaler },
     );
     if (trouble) throw new TargetError(trouble.code, trouble.message);
     return { series: history!, notices, measurements };
@@ -90,6 +90,15 @@ describe.skipIf(!plane)("history from Prometheus", () => {
         ["8000", "8001"].flatMap((port) => engine("wide", { pod: `llama-${pod}`, instance: `${pod}:${port}` })),
       ),
       ...engine("interrupted", {}, (minutesAgo) => minutesAgo < 3 || (minutesAgo >= 57 && minutesAgo < 70)),
+      ...engine("waking", { cluster: "eu" }, (minutesAgo) => minutesAgo < 90),
+      ...["eu", "us"].map((cluster) => ({
+        name: "kube_deployment_spec_replicas",
+        labels: { ...replicas, deployment: "waking", cluster },
+        samples: samplesOf(steady(1, 1)).map(([timeMs]) => [
+          timeMs,
+          Number(cluster === "us" || timeMs > NOW_MS - 30 * MINUTE_MS),
+        ]),
+      })),
       { name: "up", labels: { job: "prometheus" }, samples: samplesOf(steady(1, 1)) },
       { name: "up", labels: { namespace: "inference", pod: "broken-5d9f8c-abcde" }, samples: samplesOf(steady(0, 1)) },
     ];
@@ -221,6 +230,14 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     const readWorkload = async () => ({ replicas: [{ createdMs: 0, readyMs: NOW_MS - 10 * HOUR_MS }] });
     const history = await read({ model: "sleepy" }, {}, { ...UNBOUNDED_SCALER, value: 0, workload, readWorkload });
     expect([rateAt(history, 11), rateAt(history, 9)]).toEqual([0, NaN]);
+  });
+
+  it("takes the time that the first pod needs to load, after a wake from zero, as idle", async () => {
+    const workload = { kind: "Deployment", namespace: "inference", name: "waking" };
+    const readWorkload = async () => ({ replicas: [{ createdMs: NOW_MS - 29 * MINUTE_MS }] });
+    const scaler = { ...UNBOUNDED_SCALER, value: 0, workload, readWorkload };
+    const history = await read({ model: "waking", labels: { cluster: "eu" } }, {}, scaler);
+    expect([rateAt(history, 1), rateAt(history, 0)]).toEqual([0, 0]);
   });
 
   it("sends headers and a rotated token over TLS with a custom CA", async () => {

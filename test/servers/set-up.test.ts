@@ -49,7 +49,6 @@ describe.skipIf(!plane)("setting up", () => {
       ...onRay,
       ...relabelled(onePod("by-arguments"), { pod: "" }),
       ...relabelled(onePod("staged"), { namespace: "staging" }),
-      ...relabelled(onePod("older"), { pod: "older-0" }),
     ]);
   });
   afterAll(() => prometheus.stop());
@@ -90,7 +89,6 @@ describe.skipIf(!plane)("setting up", () => {
     ["wrong-prefix", { target: { model: "on-ray" } }, 'metricPrefix: "ray_vllm_"'],
     ["wrong-labels", { target: { labels: { namespace: "elsewhere" } } }, "Correct labels"],
     ["wrong-namespace", { target: { model: "staged" } }, "labels: { namespace: staging }"],
-    ["shared-model", { target: { model: ["older", "wordy"] } }, "such as older-0"],
     ["short-history", { target: { model: "wordy" } }, "history for 24 hours"],
     ["short-grace-period", { target: { model: "wordy" } }, "terminationGracePeriodSeconds"],
     ["missing-permission", { rules: [{ ...RUN_RULES[0], verbs: ["get"] }] }, "may not patch horizontalpodautoscalers"],
