@@ -46,7 +46,6 @@ async function checkDemand({ prometheus }: Services, reading: Reading, nowMs: nu
   const longSeconds = await dayQuantile(prometheus, target.demand, "e2e_request_latency_seconds", 0.99, nowMs);
   return [
     checkHistory(history),
-
     ...(workload && longSeconds ? [checkGracePeriod(workload.gracePeriodSeconds, longSeconds)] : []),
   ];
 }

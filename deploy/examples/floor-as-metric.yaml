@@ -17,6 +17,6 @@ spec:
         serverAddress: http://prometheus.monitoring:9090
         # A floor that is 15 minutes old is dropped, so that a stopped Forewarm holds no GPUs.
         query: >-
-          max(forewarm_floor_replicas{target="llama"}
-          and time() - forewarm_last_success_timestamp_seconds < 900) or vector(0)
+          max(forewarm_floor_replicas{target="llama"} and time() - forewarm_last_success_timestamp_seconds < 900) or
+          vector(0)
         threshold: "1"

@@ -98,7 +98,7 @@ export function comingDay(plan: Plan): string[] {
   const windows = calendarWindows(target, { fromMs, toMs: fromMs + PLAN_HORIZON_MS }).slice(0, WINDOWS_SHOWN);
   return [
     // A tick's forecast first shows a peak when it comes into the far end of the stretch that it covers.
-    ...(peak?.expectedRps
+    ...(peak?.expectedRps && figure(peak.expectedRps) !== "0"
       ? [
           `Demand peaks at about ${rate(peak.expectedRps)} around ${at(peak.timeMs + target.coldStartMs + target.intervalMs)}.`,
         ]

@@ -16,7 +16,8 @@ groups:
           summary: Forewarm has stopped while the floor of {{ $labels.target }} is raised.
           description: Those GPUs are paid for until it runs again. Check its pods, or run `forewarm restore --all`.
       - alert: ForewarmStopped
-        expr: target:forewarm_missed_ticks > 3 unless on (target) last_over_time(target:forewarm_raised_replicas[1d]) > 0
+        expr:
+          target:forewarm_missed_ticks > 3 unless on (target) last_over_time(target:forewarm_raised_replicas[1d]) > 0
         for: 2m
         labels: { severity: warning }
         annotations:
