@@ -1,7 +1,7 @@
 import type { Band } from "./contract.ts";
 
 /** Steps are compared with a margin of this many spreads, to find the one that needs the most. */
-const TYPICAL_MARGIN = 2;
+export const TYPICAL_MARGIN = 2;
 
 /** What surrounds a path at its horizon. */
 export interface Margin {

@@ -1,3 +1,4 @@
+import { TYPICAL_MARGIN } from "./bands.ts";
 import type { Band, Calendar, Chance } from "./contract.ts";
 import type { Precedents } from "./precedents.ts";
 import { clamp, FadingMean, orElse, Ranking, Track, unknowns } from "./statistics.ts";
@@ -9,10 +10,8 @@ const LEVEL_HOURS = 3;
 const RECORD_DAYS = 7;
 /** A peak that has not come at any time in this many days, a weekend and one more, has ended. */
 const ENDED_DAYS = 3;
-/** The usual margin, in spreads. Only demand beyond it speaks for a shifting peak. */
-const MARGIN_SPREADS = 2;
 
-/** Demand that past days reached, and the top of the band that was predicted beside it. */
+/** Demand that past days reached, and the top of the band predicted beside it. Only demand above that speaks for it. */
 export interface Reach {
   value: number;
   covered: number;
@@ -63,7 +62,7 @@ export class ShiftingPeak {
     const today = Math.floor(step / this.slotsPerDay);
     const lately = this.dayHighs.highest(today - ENDED_DAYS, today);
     const value = Math.min(lately, this.ranking.of(peaks).at(-2) + Math.min(0, this.excess.value));
-    return { value, covered: Math.max(0, centre + MARGIN_SPREADS * spread) };
+    return { value, covered: Math.max(0, centre + TYPICAL_MARGIN * spread) };
   }
 
   learn({ value, covered }: Reach, outcome: number): void {

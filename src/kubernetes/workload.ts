@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { V1LabelSelector, V1Pod, V1PodCondition, V1PodTemplateSpec } from "@kubernetes/client-node";
+import type { V1Container, V1LabelSelector, V1Pod, V1PodCondition, V1PodTemplateSpec } from "@kubernetes/client-node";
 import { group, max, min, sum } from "d3-array";
 import type { WorkloadReference } from "../floor/scaler.ts";
 import type { Replica, Workload } from "../floor/workload.ts";
@@ -59,29 +59,28 @@ function toReplica(pods: V1Pod[], size: number): Replica {
   };
 }
 
+function gpusOf({ resources }: V1Container): [name: string, count: string][] {
+  return Object.entries(resources?.limits ?? {}).filter(([name]) => ACCELERATOR.test(name));
+}
+
 function describeTemplates(templates: V1PodTemplateSpec[]): Omit<Workload, "replicas"> {
-  const written = templates.flatMap(({ spec }) => spec?.containers ?? []);
-  const containers = written.map(({ image, command, args, resources }) => {
-    const gpus = Object.entries(resources?.limits ?? {}).filter(([name]) => ACCELERATOR.test(name));
-    return { image, command, args, gpus };
-  });
-  // A sidecar's new image says nothing about capacity.
-  const serving = containers.some(({ gpus }) => gpus.length > 0)
-    ? containers.filter(({ gpus }) => gpus.length > 0)
-    : containers;
+  const containers = templates.flatMap(({ spec }) => spec?.containers ?? []);
+  // A sidecar's image or probe says nothing about the model.
+  const withGpus = containers.filter((container) => gpusOf(container).length > 0);
+  const serving = withGpus.length > 0 ? withGpus : containers;
+  const setup = serving.map((each) => ({
+    image: each.image,
+    command: each.command,
+    args: each.args,
+    gpus: gpusOf(each),
+  }));
   return {
-    gpusPerReplica: sum(
-      containers.flatMap(({ gpus }) => gpus),
-      ([, count]) => Number(count),
-    ),
-    fingerprint: createHash("sha256").update(JSON.stringify(serving)).digest("hex").slice(0, 16),
+    gpusPerReplica: sum(withGpus.flatMap(gpusOf), ([, count]) => Number(count)),
+    fingerprint: createHash("sha256").update(JSON.stringify(setup)).digest("hex").slice(0, 16),
     commandWords: serving.flatMap(({ command = [], args = [] }) =>
       [...command, ...args].flatMap((text) => text.split(/[\s="']+/)),
     ),
-    hasProbe: written.some(
-      (container, index) =>
-        serving.includes(containers[index]!) && (container.readinessProbe ?? container.startupProbe),
-    ),
+    hasProbe: serving.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe),
     gracePeriodSeconds: templates[0]?.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
   };
 }

@@ -65,6 +65,15 @@ describe("plan, with a spike only on Mondays at 09:00", () => {
       planOf("plan", "--history", mondaySpike, "--config", config, "--at", `2027-03-29 ${time}`);
     expect(await at("07:00")).toMatchObject({ name: "llama", floor: 7, reason: "schedule", notices: [] });
     expect(await at("08:45")).toMatchObject({ floor: 3, reason: "capped-by-max-floor" });
+    const earlier = await forewarm(["plan", "--history", mondaySpike, "--config", config, "--at", "2027-03-29 06:00"]);
+    expect(earlier.stdout).toContain("capped-by-max-floor: At Mon 08:45");
+  });
+
+  it("refuses a time long after the file's end", async () => {
+    expect(await forewarm([...fromFile, "--at", "2027-06-01"])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("Pick a time in it"),
+    });
   });
 
   it("says what little history cannot show", async () => {

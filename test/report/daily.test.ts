@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
 import { plan } from "../../jobs/plan.ts";
+import { reportTarget } from "../../jobs/report.ts";
 import { byImportance, comingDay, groupedActions, headline, pastDay } from "../../src/report/daily.ts";
 import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { HOUR_MS } from "../../src/time.ts";
 import { morningReport } from "../support/reports.ts";
 
 const report = await morningReport({ name: "llama" });
@@ -35,4 +37,16 @@ it("puts first a target whose cap will bite later in the day", async () => {
   expect(headline([report])).toBe("The coming day is covered for llama");
   expect(headline([report, capped])).toBe("1 of 2 targets needs action");
   expect(byImportance([report, capped])[0]).toBe(capped);
+});
+
+it("gives no mean miss for a day with no traffic", async () => {
+  const { target, series, week } = demoScenario();
+  const lastIndex = (week.fromMs - series.startMs) / series.stepMs;
+  const rates = series.rates.map((rate, index) => (index < lastIndex ? rate : 0));
+  const silent = await reportTarget(
+    { given: { series: { ...series, rates }, notices: [] } },
+    target,
+    week.fromMs + 31 * HOUR_MS,
+  );
+  expect(pastDay(silent)[0]).toMatch(/^The peak was 0 req\/s against a forecast of [\d.]+ req\/s\.$/);
 });
