@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
-import { generateTraffic } from "../src/simulation/traffic.ts";
+import { generateTraffic } from "../src/demo/traffic.ts";
 import { ROOT, scratchFile } from "../test/support/cli.ts";
 import { hourOf, toCsv } from "../test/support/traffic.ts";
 import { measure, round } from "./measure.ts";

@@ -1,6 +1,6 @@
 // Prints the seconds that a fresh fit and a 24-hour forecast take on a history file, in a warm process.
 import { createForecaster } from "../dist/src/forecast/forecaster.js";
-import { readHistoryFile } from "../dist/src/history/file.js";
+import { readHistoryFile } from "../dist/src/sources/file/file.js";
 import { forecastSettings, plainTarget } from "../dist/src/target.js";
 
 const { series } = readHistoryFile(process.argv[2], { timezone: "UTC" });

@@ -1,7 +1,7 @@
-import type { Services } from "../jobs/services.ts";
+import type { Services } from "../src/tick/services.ts";
 import type { Config } from "../src/config/resolve.ts";
 import type { Kubernetes } from "../src/kubernetes/api.ts";
-import { connectPrometheus } from "../src/prometheus/client.ts";
+import { connectPrometheus } from "../src/sources/prometheus/client.ts";
 
 let connection: Promise<Kubernetes> | undefined;
 

@@ -19,7 +19,7 @@ export async function sendAlerts(
   try {
     const slack = slackFromEnvironment(config);
     if (!slack) return;
-    const { noteAlerts, postAlerts } = await import("../jobs/alert.ts");
+    const { noteAlerts, postAlerts } = await import("../src/notify/alerts.ts");
     await noteAlerts(services.shelves, targets, results, nowMs);
     await postAlerts({ ...services, slack });
   } catch (error) {

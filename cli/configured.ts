@@ -1,4 +1,4 @@
-import type { Services } from "../jobs/services.ts";
+import type { Services } from "../src/tick/services.ts";
 import { loadConfig, selectTargets } from "../src/config/load.ts";
 import type { Config } from "../src/config/resolve.ts";
 import { UsageError } from "../src/errors.ts";

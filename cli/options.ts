@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { UsageError } from "../src/errors.ts";
-import type { FileHints } from "../src/history/file.ts";
+import type { FileHints } from "../src/sources/file/file.ts";
 
 export const DEFAULT_CONFIG = "forewarm.yaml";
 

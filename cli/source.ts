@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
-import type { ReadingServices } from "../jobs/services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 import * as values from "../src/config/values.ts";
 import { UsageError } from "../src/errors.ts";
 import { sampleTime, type Series } from "../src/series.ts";
@@ -46,7 +46,7 @@ async function fromFile(file: string, options: SourceOptions): Promise<Source> {
   if (target.capacityRps === undefined) {
     throw new UsageError("--capacity is missing: give the requests a second that one replica serves well, such as 4.");
   }
-  const { readHistoryFile } = await import("../src/history/file.ts");
+  const { readHistoryFile } = await import("../src/sources/file/file.ts");
   const history = readHistoryFile(file, { ...options, timezone: target.timezone });
   const { series } = history;
   const nowMs = sampleTime(series, series.rates.length - 1);

@@ -2,19 +2,19 @@ import { type Arena, compare } from "../src/backtest/compare.ts";
 import type { Backtest } from "../src/backtest/result.ts";
 import { judge } from "../src/backtest/verdict.ts";
 import { TargetError } from "../src/errors.ts";
-import { tickOf } from "../src/floor/decide.ts";
+import { tickOf } from "../src/tick/decide.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import { knownPart, sampleTime, type Series } from "../src/series.ts";
-import type { HpaModel } from "../src/simulation/fleet.ts";
-import { modelHpa } from "../src/simulation/hpa-model.ts";
+import type { HpaModel } from "../src/backtest/simulated-hpa.ts";
+import { modelHpa } from "../src/backtest/hpa-model.ts";
 import { isSized, type Target } from "../src/target.ts";
 import { DAY_MS, isoTime, type TimeRange } from "../src/time.ts";
-import { eachTarget } from "./each-target.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { gatherInputs } from "./inputs.ts";
 import { lookAt } from "./look.ts";
 import { replayDecisions } from "./replay-decisions.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 export interface BacktestRequest {
   /** Default: after a week of history, or after half of it if it is shorter than two. */

@@ -1,19 +1,19 @@
 import type { Backtest } from "../src/backtest/result.ts";
-import { UNBOUNDED_SCALER } from "../src/floor/scaler.ts";
+import { UNBOUNDED_SCALER } from "../src/floor/autoscaler.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
 import type { DayReport } from "../src/report/daily.ts";
 import type { DemoWeek } from "../src/report/demo-text.ts";
-import { findClimbs, type TickFloor } from "../src/simulation/climbs.ts";
-import { demoScenario } from "../src/simulation/demo-week.ts";
-import { STOCK_HPA } from "../src/simulation/fleet.ts";
+import { findClimbs, type TickFloor } from "../src/demo/climbs.ts";
+import { demoScenario } from "../src/demo/scenario.ts";
+import { STOCK_HPA } from "../src/backtest/simulated-hpa.ts";
 import { memoryCluster } from "../src/simulation/memory-cluster.ts";
-import { loadByMinute, replay } from "../src/simulation/replay.ts";
+import { loadByMinute, replay } from "../src/backtest/simulate.ts";
 import { forecastSettings } from "../src/target.ts";
 import { DAY_MS, HOUR_MS } from "../src/time.ts";
 import { backtestTarget } from "./backtest.ts";
 import { reportTarget } from "./report.ts";
 import { run } from "./run.ts";
-import type { RunServices } from "./services.ts";
+import type { RunServices } from "../src/tick/services.ts";
 
 const MAXIMUM_REPLICAS = 16;
 /** Thursday at 07:00, the day of the event. */

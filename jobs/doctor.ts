@@ -7,16 +7,16 @@ import {
   suggestSeries,
 } from "../src/diagnosis/checks.ts";
 import { type Diagnosis, type Finding, fromNotice } from "../src/diagnosis/finding.ts";
-import { tickOf } from "../src/floor/decide.ts";
+import { tickOf } from "../src/tick/decide.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import { type LiveScaler, UNBOUNDED_SCALER } from "../src/floor/scaler.ts";
+import { type LiveScaler, UNBOUNDED_SCALER } from "../src/floor/autoscaler.ts";
 import type { Inspector } from "../src/kubernetes/inspect.ts";
-import { dayQuantile, servedModels } from "../src/prometheus/survey.ts";
+import { dayQuantile, servedModels } from "../src/sources/prometheus/survey.ts";
 import { describeObject, objectOf, type Target } from "../src/target.ts";
-import { eachTarget, noticeOf } from "./each-target.ts";
+import { eachTarget, noticeOf } from "../src/tick/each-target.ts";
 import { type Reading, readOutlook } from "./outlook.ts";
 import { planFrom } from "./plan.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../src/tick/services.ts";
 
 export interface DoctorServices extends Services {
   inspector: () => Promise<Inspector>;

@@ -1,7 +1,7 @@
 import { userValueOf } from "../src/floor/ownership.ts";
 import type { Notice } from "../src/floor/reasons.ts";
 import type { Basis } from "../src/floor/result.ts";
-import type { Scaler } from "../src/floor/scaler.ts";
+import type { Scaler } from "../src/floor/autoscaler.ts";
 import { checkWarmUp } from "../src/floor/workload.ts";
 import { SECOND_MS } from "../src/time.ts";
 import type { Inputs } from "./inputs.ts";

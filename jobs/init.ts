@@ -1,6 +1,6 @@
 import { type Candidate, draftConfig } from "../src/config/draft.ts";
-import type { Prometheus } from "../src/prometheus/client.ts";
-import { servedModels } from "../src/prometheus/survey.ts";
+import type { Prometheus } from "../src/sources/prometheus/client.ts";
+import { servedModels } from "../src/sources/prometheus/survey.ts";
 
 interface InitServices {
   prometheus: Prometheus;

@@ -1,15 +1,15 @@
 import { messageOf } from "../src/errors.ts";
 import type { Notice } from "../src/floor/reasons.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import type { LiveScaler } from "../src/floor/autoscaler.ts";
 import type { Workload } from "../src/floor/workload.ts";
-import { sourceOf } from "../src/history/carry-over.ts";
-import { openStore } from "../src/history/store.ts";
+import { sourceOf } from "../src/sources/prometheus/carry-over.ts";
+import { openStore } from "../src/store/history.ts";
 import { type Learned, learn } from "../src/learning/learn.ts";
 import { lastSampleMs, type Measurements } from "../src/learning/measurements.ts";
 import type { Series } from "../src/series.ts";
 import type { Target } from "../src/target.ts";
 import { readSamples } from "./samples.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 export interface Inputs extends Pick<Learned, "target" | "origins" | "usualWaitMs"> {
   /** Demand, in requests a second at the usual mix. */

@@ -1,7 +1,7 @@
 import { hasCode } from "../src/errors.ts";
-import { type LiveScaler, type Scaler, UNBOUNDED_SCALER } from "../src/floor/scaler.ts";
+import { type LiveScaler, type Scaler, UNBOUNDED_SCALER } from "../src/floor/autoscaler.ts";
 import type { Target } from "../src/target.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 /** Reads the object for a job that writes nothing, and so can do without it on a machine that has no cluster. */
 export async function lookAt(

@@ -1,15 +1,15 @@
-import { tickOf } from "../src/floor/decide.ts";
-import type { Outlook } from "../src/floor/demand.ts";
+import { tickOf } from "../src/tick/decide.ts";
+import type { Outlook } from "../src/floor/forecast-claim.ts";
 import type { Notice } from "../src/floor/reasons.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import type { LiveScaler } from "../src/floor/autoscaler.ts";
 import type { Forecaster } from "../src/forecast/contract.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
 import { peakIn, type Series } from "../src/series.ts";
 import { coveredRange, forecastSettings, isSized, leadMs, type Target } from "../src/target.ts";
 import { isoTime } from "../src/time.ts";
-import { noticeOf } from "./each-target.ts";
+import { noticeOf } from "../src/tick/each-target.ts";
 import { gatherInputs, type Inputs } from "./inputs.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 export interface Reading extends Inputs {
   outlook: Outlook;

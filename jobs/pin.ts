@@ -1,12 +1,12 @@
-import { type Decision, decide, tickOf } from "../src/floor/decide.ts";
-import type { Outlook } from "../src/floor/demand.ts";
+import { type Decision, decide, tickOf } from "../src/tick/decide.ts";
+import type { Outlook } from "../src/floor/forecast-claim.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import type { Pin, Scaler } from "../src/floor/scaler.ts";
+import type { Pin, Scaler } from "../src/floor/autoscaler.ts";
 import { objectOf, type Target } from "../src/target.ts";
-import { applyDecision } from "./apply.ts";
-import { eachTarget } from "./each-target.ts";
+import { applyDecision } from "../src/tick/apply.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { readOutlook } from "./outlook.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../src/tick/services.ts";
 
 export interface PinRequest {
   /** Absent: wherever the floor is now. */

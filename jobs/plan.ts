@@ -1,15 +1,15 @@
-import { decide, tickOf } from "../src/floor/decide.ts";
+import { decide, tickOf } from "../src/tick/decide.ts";
 import { statusOf } from "../src/floor/reasons.ts";
 import { type Plan, type TargetResult, withNotices } from "../src/floor/result.ts";
-import type { Scaler } from "../src/floor/scaler.ts";
+import type { Scaler } from "../src/floor/autoscaler.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import { PLAN_HORIZON_MS, planTimeline } from "../src/floor/timeline.ts";
 import type { Target } from "../src/target.ts";
-import { eachTarget } from "./each-target.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { basisOf, warmUpNotices } from "./explain.ts";
 import { lookAt } from "./look.ts";
 import { type Reading, readOutlook } from "./outlook.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 /** What the object records now says nothing about an earlier time, except for the user's own value. */
 function asOf(scaler: Scaler, tickMs: number): Scaler {

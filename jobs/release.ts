@@ -2,7 +2,7 @@ import type { TargetResult } from "../src/floor/result.ts";
 import type { Ticker } from "../src/kubernetes/ticker.ts";
 import { describeObject, objectOf, type Target } from "../src/target.ts";
 import { restore } from "./restore.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../src/tick/services.ts";
 
 export interface Handover {
   current: readonly Target[];

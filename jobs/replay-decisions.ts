@@ -1,7 +1,7 @@
-import { decide } from "../src/floor/decide.ts";
-import type { Outlook } from "../src/floor/demand.ts";
+import { decide } from "../src/tick/decide.ts";
+import type { Outlook } from "../src/floor/forecast-claim.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
-import { afterChange, type Scaler } from "../src/floor/scaler.ts";
+import { afterChange, type Scaler } from "../src/floor/autoscaler.ts";
 import { createForecaster } from "../src/forecast/forecaster.ts";
 import type { Series } from "../src/series.ts";
 import { forecastSettings, type SizedTarget } from "../src/target.ts";

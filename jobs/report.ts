@@ -1,17 +1,17 @@
 import { sum } from "d3-array";
 import { minutesUnderCapacity, previousDay, scoreForecasts, type Yesterday } from "../src/backtest/yesterday.ts";
-import { tickOf } from "../src/floor/decide.ts";
-import type { Scaler } from "../src/floor/scaler.ts";
-import { dayQuantile, meanFloor } from "../src/prometheus/survey.ts";
+import { tickOf } from "../src/tick/decide.ts";
+import type { Scaler } from "../src/floor/autoscaler.ts";
+import { dayQuantile, meanFloor } from "../src/sources/prometheus/survey.ts";
 import type { DayReport, Reported } from "../src/report/daily.ts";
 import { isSized, type Target } from "../src/target.ts";
 import { HOUR_MS } from "../src/time.ts";
-import { eachTarget } from "./each-target.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { lookAt } from "./look.ts";
 import { type Reading, readOutlook } from "./outlook.ts";
 import { planFrom } from "./plan.ts";
 import { replayDecisions } from "./replay-decisions.ts";
-import type { ReadingServices } from "./services.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 /** These round off the score, so one that cannot be read is left out. */
 async function readRecorded(

@@ -1,14 +1,14 @@
-import type { Decision } from "../src/floor/decide.ts";
-import { presentLoad } from "../src/floor/demand.ts";
+import type { Decision } from "../src/tick/decide.ts";
+import { presentLoad } from "../src/floor/forecast-claim.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
 import { objectionToRestore } from "../src/floor/restore.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import type { LiveScaler } from "../src/floor/autoscaler.ts";
 import { objectOf, type Target } from "../src/target.ts";
-import { applyDecision } from "./apply.ts";
-import { eachTarget } from "./each-target.ts";
+import { applyDecision } from "../src/tick/apply.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { readOutlook } from "./outlook.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../src/tick/services.ts";
 
 async function decideRestore(
   scaler: LiveScaler,

@@ -1,13 +1,13 @@
-import { type Decision, decide, tickOf } from "../src/floor/decide.ts";
+import { type Decision, decide, tickOf } from "../src/tick/decide.ts";
 import { withNotices, type TargetResult } from "../src/floor/result.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import type { LiveScaler } from "../src/floor/autoscaler.ts";
 import { objectOf, type Target } from "../src/target.ts";
 import { SECOND_MS } from "../src/time.ts";
-import { applyDecision } from "./apply.ts";
-import { eachTarget } from "./each-target.ts";
+import { applyDecision } from "../src/tick/apply.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { basisOf, warmUpNotices } from "./explain.ts";
 import { readOutlook } from "./outlook.ts";
-import type { RunServices } from "./services.ts";
+import type { RunServices } from "../src/tick/services.ts";
 
 async function runTarget(services: RunServices, written: Target, nowMs: number): Promise<TargetResult> {
   const startedMs = performance.now();

@@ -1,16 +1,16 @@
 import type { Notice } from "../src/floor/reasons.ts";
-import type { LiveScaler } from "../src/floor/scaler.ts";
+import type { LiveScaler } from "../src/floor/autoscaler.ts";
 import type { Workload } from "../src/floor/workload.ts";
 import { HISTORY_WINDOW_MS } from "../src/forecast/contract.ts";
-import { carryOver, sourceOf } from "../src/history/carry-over.ts";
-import type { StoredHistory } from "../src/history/stored.ts";
+import { carryOver, sourceOf } from "../src/sources/prometheus/carry-over.ts";
+import type { StoredHistory } from "../src/store/history-format.ts";
 import { type Measurements, overlay, STEP_MS } from "../src/learning/measurements.ts";
-import { measure } from "../src/prometheus/measure.ts";
-import { confine } from "../src/prometheus/scope.ts";
+import { measure } from "../src/sources/prometheus/measure.ts";
+import { confine } from "../src/sources/prometheus/scope.ts";
 import { type DemandSource, objectOf, type Target } from "../src/target.ts";
 import { alignDown } from "../src/time.ts";
-import { noticeOf } from "./each-target.ts";
-import type { ReadingServices } from "./services.ts";
+import { noticeOf } from "../src/tick/each-target.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 
 interface SampleRequest {
   target: Target;

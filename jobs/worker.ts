@@ -4,7 +4,7 @@ import { everyPattern, type Recurring } from "../src/queue/schedulers.ts";
 import type { Target } from "../src/target.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/time.ts";
 import { run } from "./run.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../src/tick/services.ts";
 
 export interface Duties {
   now: () => number;

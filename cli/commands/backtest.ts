@@ -6,7 +6,7 @@ import { UsageError } from "../../src/errors.ts";
 import { writeTextFile } from "../../src/files/text-file.ts";
 import { backtestText } from "../../src/report/backtest-text.ts";
 import { cost, gpuHours } from "../../src/report/cost.ts";
-import type { HpaModel } from "../../src/simulation/fleet.ts";
+import type { HpaModel } from "../../src/backtest/simulated-hpa.ts";
 import { isoTime, SECOND_MS } from "../../src/time.ts";
 import { readFlag, readTimeFlag } from "../flags.ts";
 import { refuseOverwrite, type SourceOptions } from "../options.ts";

@@ -3,7 +3,7 @@ import { loadConfig, parseConfig } from "../../src/config/load.ts";
 import * as values from "../../src/config/values.ts";
 import { UsageError } from "../../src/errors.ts";
 import { findCandidates } from "../../src/kubernetes/discover.ts";
-import { connectPrometheus, type PrometheusSettings } from "../../src/prometheus/client.ts";
+import { connectPrometheus, type PrometheusSettings } from "../../src/sources/prometheus/client.ts";
 import { SECOND_MS } from "../../src/time.ts";
 import { kubernetes } from "../adapters.ts";
 import { EXIT } from "../exit-codes.ts";

@@ -1,7 +1,7 @@
 import { plan } from "../../jobs/plan.ts";
 import { UsageError } from "../../src/errors.ts";
 import { writeTextFile } from "../../src/files/text-file.ts";
-import { TROUBLE_LIMIT_MS } from "../../src/floor/demand.ts";
+import { TROUBLE_LIMIT_MS } from "../../src/floor/forecast-claim.ts";
 import type { Plan } from "../../src/floor/result.ts";
 import { planJson } from "../../src/report/plan-json.ts";
 import { planText } from "../../src/report/plan-text.ts";

@@ -1,4 +1,4 @@
-import { postReport } from "../../jobs/post-report.ts";
+import { postReport } from "../../src/notify/daily-report.ts";
 import { report } from "../../jobs/report.ts";
 import { writeTextFile } from "../../src/files/text-file.ts";
 import { dailyText } from "../../src/report/daily-text.ts";

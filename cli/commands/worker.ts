@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { noteAlerts, postAlerts } from "../../jobs/alert.ts";
-import { postReport } from "../../jobs/post-report.ts";
+import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
+import { postReport } from "../../src/notify/daily-report.ts";
 import { report } from "../../jobs/report.ts";
 import { alertsJob, type Duties, reportJob, tickJob } from "../../jobs/worker.ts";
 import * as values from "../../src/config/values.ts";

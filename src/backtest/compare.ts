@@ -1,7 +1,7 @@
 import { least } from "d3-array";
 import type { Series } from "../series.ts";
-import type { HpaModel } from "../simulation/fleet.ts";
-import { type Course, loadByMinute, replay } from "../simulation/replay.ts";
+import type { HpaModel } from "./simulated-hpa.ts";
+import { type Course, loadByMinute, replay } from "./simulate.ts";
 import type { SizedTarget } from "../target.ts";
 import { DAY_MS, type TimeRange } from "../time.ts";
 import { hourlySchedule } from "./hourly-schedule.ts";

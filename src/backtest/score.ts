@@ -1,4 +1,4 @@
-import type { Course } from "../simulation/replay.ts";
+import type { Course } from "./simulate.ts";
 
 export interface Score {
   replicaHours: number;

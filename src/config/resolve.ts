@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { PrometheusSettings } from "../prometheus/client.ts";
+import type { PrometheusSettings } from "../sources/prometheus/client.ts";
 import {
   DEFAULTS,
   type DemandSource,

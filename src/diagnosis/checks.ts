@@ -1,5 +1,5 @@
 import type { Plan } from "../floor/result.ts";
-import type { Reaction } from "../floor/scaler.ts";
+import type { Reaction } from "../floor/autoscaler.ts";
 import { calendarWindows } from "../floor/schedules.ts";
 import { firstCap } from "../floor/timeline.ts";
 import { nearest } from "../nearest.ts";

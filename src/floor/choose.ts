@@ -1,9 +1,9 @@
 import type { Target } from "../target.ts";
 import { counted, dateAndTime, dayAndTime } from "../wording.ts";
-import type { DemandAssessment } from "./demand.ts";
+import type { DemandAssessment } from "./forecast-claim.ts";
 import type { Ownership } from "./ownership.ts";
 import type { Claim, Notice } from "./reasons.ts";
-import type { Pin, Scaler } from "./scaler.ts";
+import type { Pin, Scaler } from "./autoscaler.ts";
 import { calendarClaim } from "./schedules.ts";
 
 interface Choice extends Claim {

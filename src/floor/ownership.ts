@@ -1,6 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from "../time.ts";
 import type { Notice } from "./reasons.ts";
-import type { FloorRecord, FloorValue, Scaler } from "./scaler.ts";
+import type { FloorRecord, FloorValue, Scaler } from "./autoscaler.ts";
 
 export interface Ownership extends Pick<FloorRecord, "userValue" | "reverts" | "raisedAtMs" | "contestedUntilMs"> {
   notices: Notice[];

@@ -2,7 +2,7 @@ import { isoTime } from "../time.ts";
 import { counted } from "../wording.ts";
 import { userValueOf } from "./ownership.ts";
 import type { Notice } from "./reasons.ts";
-import type { Scaler } from "./scaler.ts";
+import type { Scaler } from "./autoscaler.ts";
 
 /** An HPA on waiting requests reads zero while the floor suffices, so the floor may be all that holds a busy fleet. */
 export function wouldCut(scaler: Scaler, loadReplicas: number, replicasByMetrics: number): boolean {

@@ -2,10 +2,10 @@ import type { ForecastPoint } from "../forecast/contract.ts";
 import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
 import { dayAndTime } from "../wording.ts";
-import { decide, type Situation, tickOf } from "./decide.ts";
-import { hasGap, type Outlook } from "./demand.ts";
+import { decide, type Situation, tickOf } from "../tick/decide.ts";
+import { hasGap, type Outlook } from "./forecast-claim.ts";
 import type { Notice, Reason } from "./reasons.ts";
-import { afterChange } from "./scaler.ts";
+import { afterChange } from "./autoscaler.ts";
 
 export const PLAN_HORIZON_MS = DAY_MS;
 

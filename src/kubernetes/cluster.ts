@@ -1,7 +1,7 @@
 import { hasCode } from "../errors.ts";
-import type { Change, Cluster, FloorEvent, LiveScaler } from "../floor/scaler.ts";
+import type { Change, Cluster, FloorEvent, LiveScaler } from "../floor/autoscaler.ts";
 import { describeObject, type ObjectReference } from "../target.ts";
-import { encodePin, encodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
+import { encodePin, encodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
 import { type Handle, openHandle } from "./handle.ts";
 import { reactionOf, replicasByMetrics } from "./hpa-metrics.ts";

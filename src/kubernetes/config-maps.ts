@@ -1,6 +1,6 @@
 import { PatchStrategy } from "@kubernetes/client-node";
 import { hasCode } from "../errors.ts";
-import type { Shelf, Shelves } from "../history/shelves.ts";
+import type { Shelf, Shelves } from "../store/store.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
 
 const LABELS = { "app.kubernetes.io/managed-by": "forewarm" };

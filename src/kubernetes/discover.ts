@@ -3,7 +3,7 @@ import type { Candidate } from "../config/draft.ts";
 import { hasCode } from "../errors.ts";
 import { userValueOf } from "../floor/ownership.ts";
 import type { ObjectReference } from "../target.ts";
-import { PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
+import { PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
 import { call, type Kubernetes } from "./api.ts";
 import { controllerOf, KINDS, type ScalerObject, toScaler, workloadOf } from "./objects.ts";
 import { readWorkload } from "./workload.ts";

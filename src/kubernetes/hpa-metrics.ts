@@ -1,6 +1,6 @@
 import type { V2MetricTarget, V2MetricValueStatus } from "@kubernetes/client-node";
 import { quantityToScalar } from "@kubernetes/client-node/dist/util.js";
-import type { Reaction } from "../floor/scaler.ts";
+import type { Reaction } from "../floor/autoscaler.ts";
 import { SECOND_MS } from "../time.ts";
 import type { ScalerObject } from "./objects.ts";
 

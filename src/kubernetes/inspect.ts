@@ -1,9 +1,9 @@
 import type { V1ObjectMeta, V1ResourceAttributes } from "@kubernetes/client-node";
 import type { Finding } from "../diagnosis/finding.ts";
 import { type Deployer, gitOpsFinding } from "../diagnosis/gitops.ts";
-import { storeName } from "../history/store.ts";
+import { storeName } from "../store/history.ts";
 import type { ObjectReference } from "../target.ts";
-import { STATE_ANNOTATION } from "./annotations.ts";
+import { STATE_ANNOTATION } from "../store/annotations.ts";
 import { call, type Kubernetes } from "./api.ts";
 import { hpaOf, readObject } from "./cluster.ts";
 import { KINDS } from "./objects.ts";

@@ -5,9 +5,9 @@ import type {
 } from "@kubernetes/client-node";
 import { TargetError } from "../errors.ts";
 import type { Notice } from "../floor/reasons.ts";
-import type { Scaler, WorkloadReference } from "../floor/scaler.ts";
+import type { Scaler, WorkloadReference } from "../floor/autoscaler.ts";
 import { describeObject, type ObjectReference } from "../target.ts";
-import { decodePin, decodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "./annotations.ts";
+import { decodePin, decodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
 
 interface ScaledObjectSpec {
   minReplicaCount?: number;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { V1Container, V1LabelSelector, V1Pod, V1PodCondition, V1PodTemplateSpec } from "@kubernetes/client-node";
 import { group, max, min, sum } from "d3-array";
-import type { WorkloadReference } from "../floor/scaler.ts";
+import type { WorkloadReference } from "../floor/autoscaler.ts";
 import type { Replica, Workload } from "../floor/workload.ts";
 import { call, type Kubernetes } from "./api.ts";
 import { openHandle } from "./handle.ts";

@@ -1,7 +1,7 @@
 import { least } from "d3-array";
 import { type Outcome, POLICY_NAMES, type Trial } from "../backtest/compare.ts";
 import type { Backtest } from "../backtest/result.ts";
-import { signalOf } from "../simulation/hpa-model.ts";
+import { signalOf } from "../backtest/hpa-model.ts";
 import { counted, dateAndTime, figure, percent, rate, span, wholePercent } from "../wording.ts";
 import { cost, gpuHours, money } from "./cost.ts";
 

@@ -1,4 +1,4 @@
-import type { Climb, TickFloor } from "../simulation/climbs.ts";
+import type { Climb, TickFloor } from "../demo/climbs.ts";
 import type { SizedTarget } from "../target.ts";
 import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { counted, dayAndTime, localTime, percent, rate, span } from "../wording.ts";

@@ -1,4 +1,4 @@
-import { afterChange, type Cluster, type Scaler } from "../floor/scaler.ts";
+import { afterChange, type Cluster, type Scaler } from "../floor/autoscaler.ts";
 
 /** A cluster of one HPA, kept in memory. */
 export function memoryCluster(initial: Scaler): Cluster {

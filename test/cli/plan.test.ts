@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
 import { toCsv } from "../support/traffic.ts";
 

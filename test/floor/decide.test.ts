@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { decide } from "../../src/floor/decide.ts";
-import { afterChange, type Scaler } from "../../src/floor/scaler.ts";
+import { decide } from "../../src/tick/decide.ts";
+import { afterChange, type Scaler } from "../../src/floor/autoscaler.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
 

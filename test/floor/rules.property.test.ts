@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { decide, tickOf } from "../../src/floor/decide.ts";
-import { TROUBLE_LIMIT_MS } from "../../src/floor/demand.ts";
+import { decide, tickOf } from "../../src/tick/decide.ts";
+import { TROUBLE_LIMIT_MS } from "../../src/floor/forecast-claim.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
-import { afterChange, type Scaler } from "../../src/floor/scaler.ts";
+import { afterChange, type Scaler } from "../../src/floor/autoscaler.ts";
 import { calendarClaim } from "../../src/floor/schedules.ts";
-import { decodeRecord, encodeRecord } from "../../src/kubernetes/annotations.ts";
+import { decodeRecord, encodeRecord } from "../../src/store/annotations.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 import { forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
 

@@ -2,7 +2,7 @@ import { DateTime } from "luxon";
 import type { Forecaster, ForecastSettings } from "../../src/forecast/contract.ts";
 import { createForecaster } from "../../src/forecast/forecaster.ts";
 import { indexAt, sampleTime, type Series } from "../../src/series.ts";
-import { generateTraffic, type TrafficRecipe } from "../../src/simulation/traffic.ts";
+import { generateTraffic, type TrafficRecipe } from "../../src/demo/traffic.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 
 /** One replica serves one request a second, so rates read as replicas. */

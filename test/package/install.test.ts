@@ -2,7 +2,7 @@ import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { demoScenario } from "../../src/demo/scenario.ts";
 import { forewarm, ROOT, scratch, scratchFile } from "../support/cli.ts";
 import { toCsv } from "../support/traffic.ts";
 

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { plan } from "../../jobs/plan.ts";
 import { reportTarget } from "../../jobs/report.ts";
 import { byImportance, comingDay, groupedActions, headline, pastDay } from "../../src/report/daily.ts";
-import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { demoScenario } from "../../src/demo/scenario.ts";
 import { HOUR_MS } from "../../src/time.ts";
 import { morningReport } from "../support/reports.ts";
 

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { browserPath, launchBrowser } from "../../scripts/browser.mjs";
 import { dayPage } from "../../src/report/html/day-page.ts";
-import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { demoScenario } from "../../src/demo/scenario.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
 import { HOSTILE, morningReport } from "../support/reports.ts";
 import { toCsv } from "../support/traffic.ts";

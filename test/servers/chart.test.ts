@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { apply } from "../stack/control-plane.ts";
 import { startPrometheus } from "../stack/prometheus.ts";

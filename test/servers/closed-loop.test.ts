@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { run } from "../../jobs/run.ts";
-import { STOCK_HPA } from "../../src/simulation/fleet.ts";
+import { STOCK_HPA } from "../../src/backtest/simulated-hpa.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { remoteWrite } from "../stack/remote-write.ts";

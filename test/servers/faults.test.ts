@@ -5,7 +5,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
 import { readObject } from "../../src/kubernetes/cluster.ts";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm } from "../support/cli.ts";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { gatherInputs } from "../../jobs/inputs.ts";
 import { peakIn } from "../../src/series.ts";
-import { STOCK_HPA } from "../../src/simulation/fleet.ts";
+import { STOCK_HPA } from "../../src/backtest/simulated-hpa.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { createVllmFleet, type FleetRecipe, QUEUE_HPA } from "../support/vllm-fleet.ts";

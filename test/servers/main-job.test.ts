@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { restore } from "../../jobs/restore.ts";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm } from "../support/cli.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { demoScenario } from "../../src/demo/scenario.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm, scratch } from "../support/cli.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { requestCounters } from "../support/traffic.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { noteAlerts, postAlerts } from "../../jobs/alert.ts";
+import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
 import { report } from "../../jobs/report.ts";
 import { pastDay } from "../../src/report/daily.ts";
 import { connectSlack } from "../../src/slack/client.ts";

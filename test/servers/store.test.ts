@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { gatherInputs } from "../../jobs/inputs.ts";
 import { plan } from "../../jobs/plan.ts";
-import { storeName } from "../../src/history/store.ts";
+import { storeName } from "../../src/store/history.ts";
 import { knownPart } from "../../src/series.ts";
-import { generateTraffic } from "../../src/simulation/traffic.ts";
+import { generateTraffic } from "../../src/demo/traffic.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { serve } from "../support/http.ts";

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { randomLcg } from "d3-random";
 import { describe, expect, it } from "vitest";
-import { sourceOf } from "../../src/history/carry-over.ts";
-import { packHistory, unpackHistory } from "../../src/history/stored.ts";
-import { decodePin, decodeRecord, encodeRecord } from "../../src/kubernetes/annotations.ts";
+import { sourceOf } from "../../src/sources/prometheus/carry-over.ts";
+import { packHistory, unpackHistory } from "../../src/store/history-format.ts";
+import { decodePin, decodeRecord, encodeRecord } from "../../src/store/annotations.ts";
 import { DEMAND_COLUMNS, HEALTH_COLUMNS } from "../../src/learning/measurements.ts";
-import { editLedger } from "../../src/slack/ledger.ts";
+import { editLedger } from "../../src/store/ledger.ts";
 import { targetOf } from "../support/target.ts";
 import first from "./version-1.json";
 

@@ -1,5 +1,5 @@
 import { reportTarget } from "../../jobs/report.ts";
-import { demoScenario } from "../../src/simulation/demo-week.ts";
+import { demoScenario } from "../../src/demo/scenario.ts";
 import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 
 export const HOSTILE = "<!channel> </title><script>alert(1)</script> & co";

@@ -1,5 +1,5 @@
 import { parseConfig } from "../../src/config/load.ts";
-import type { Outlook } from "../../src/floor/demand.ts";
+import type { Outlook } from "../../src/floor/forecast-claim.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
 
 /** A target as the config would give it. */

@@ -1,5 +1,5 @@
 import { randomLcg, randomNormal } from "d3-random";
-import { createFleet, type HpaModel } from "../../src/simulation/fleet.ts";
+import { createFleet, type HpaModel } from "../../src/backtest/simulated-hpa.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import type { StoredSeries } from "../stack/prometheus.ts";
 

@@ -1,5 +1,5 @@
 import { groups } from "d3-array";
-import type { News } from "../../alerts/track.ts";
+import type { News } from "../../notify/track.ts";
 import { clipped, notificationText, paragraph, type SlackMessage } from "./blocks.ts";
 
 const DETAILS_SHOWN = 3;

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { TargetError } from "../errors.ts";
+import type { Notice } from "../floor/reasons.ts";
+import type { FloorRecord, Pin } from "../floor/autoscaler.ts";
+import { isoTime } from "../time.ts";
+
+export const STATE_ANNOTATION = "forewarm/state";
+export const PIN_ANNOTATION = "forewarm/pin";
+const VERSION = 1;
+
+const count = z.int().nonnegative();
+const time = z.iso
+  .datetime({ offset: true })
+  .or(z.iso.datetime({ offset: true, precision: -1 }))
+  .transform((text) => Date.parse(text));
+
+const storedRecord = z.object({
+  version: z.literal(VERSION),
+  userValue: count.nullable(),
+  written: count.nullable(),
+  tick: time,
+  forecastFloor: count.optional(),
+  loadReplicas: count.optional(),
+  troubleSince: time.optional(),
+  excessReplicas: count.optional(),
+  reverts: count.default(0),
+  raisedAt: time.optional(),
+  contestedUntil: time.optional(),
+});
+
+// People type this one, so they may leave the version out.
+const storedPin = z.object({ version: z.literal(VERSION).optional(), replicas: count, until: time });
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function optionalTime(timeMs: number | undefined): string | undefined {
+  return timeMs === undefined ? undefined : isoTime(timeMs);
+}
+
+export function encodeRecord(record: FloorRecord): string {
+  const { userValue, written, forecastFloor, loadReplicas } = record;
+  return JSON.stringify({
+    version: VERSION,
+    userValue,
+    written,
+    tick: isoTime(record.tickMs),
+    forecastFloor,
+    loadReplicas,
+    troubleSince: optionalTime(record.troubleSinceMs),
+    excessReplicas: record.excessReplicas,
+    reverts: record.reverts || undefined,
+    raisedAt: optionalTime(record.raisedAtMs),
+    contestedUntil: optionalTime(record.contestedUntilMs),
+  } satisfies z.input<typeof storedRecord>);
+}
+
+/** An unreadable record is never overwritten: it may be the only trace of the user's own value. */
+export function decodeRecord(text: string): FloorRecord {
+  const stored = parseJson(text);
+  const { data } = storedRecord.safeParse(stored);
+  if (!data) {
+    const isNewer = z.object({ version: z.number().gt(VERSION) }).safeParse(stored).success;
+    const advice = isNewer
+      ? "was written by a newer Forewarm. Upgrade this one."
+      : "is damaged. Set the minimum to your own resting value, then remove the annotation.";
+    throw new TargetError("bad-annotation", `The annotation ${STATE_ANNOTATION} ${advice}`);
+  }
+  const { userValue, written, forecastFloor, loadReplicas, reverts } = data;
+  return {
+    userValue,
+    written,
+    tickMs: data.tick,
+    forecastFloor,
+    loadReplicas,
+    troubleSinceMs: data.troubleSince,
+    excessReplicas: data.excessReplicas,
+    reverts,
+    raisedAtMs: data.raisedAt,
+    contestedUntilMs: data.contestedUntil,
+  };
+}
+
+export function encodePin({ replicas, untilMs }: Pin): string {
+  return JSON.stringify({ version: VERSION, replicas, until: isoTime(untilMs) });
+}
+
+export function decodePin(text: string | undefined): { pin?: Pin; notices: Notice[] } {
+  if (text === undefined) return { notices: [] };
+  const { data } = storedPin.safeParse(parseJson(text));
+  if (data) return { pin: { replicas: data.replicas, untilMs: data.until }, notices: [] };
+  const example = '{"replicas":6,"until":"2027-01-04T18:00:00Z"}';
+  const message = `The annotation ${PIN_ANNOTATION} is ignored. Write it like ${example}, or run \`forewarm unpin\`.`;
+  return { notices: [{ code: "bad-pin", message }] };
+}

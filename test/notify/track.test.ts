@@ -1,0 +1,47 @@
+import { expect, it } from "vitest";
+import { trackAlerts } from "../../src/notify/track.ts";
+import { statusOf } from "../../src/floor/reasons.ts";
+import { MINUTE_MS } from "../../src/time.ts";
+
+/** The news of each five-minute tick, as "tick: title". A dot is a tick with nothing wrong. */
+function newsOver(ticks: string) {
+  let tracked = {};
+  return ticks.split(" ").flatMap((code, tick) => {
+    const notices = code === "." ? [] : [{ code, message: "Do this." }];
+    const result = {
+      name: "llama",
+      status: statusOf(notices),
+      floor: code === "forbidden" ? null : 3,
+      reason: "forecast",
+      message: "",
+      notices,
+    };
+    const outcome = trackAlerts(tracked, result, tick * 5 * MINUTE_MS);
+    tracked = outcome.tracked;
+    return outcome.news.map(({ title }) => `${tick}: ${title}`);
+  });
+}
+
+it.each([
+  [
+    "capped-by-maximum . capped-by-max-floor . . . . .",
+    ["0: The forecast peak exceeds the cap", "6: The forecast is within the cap again"],
+  ],
+  ["no-gpu not-ready . . . .", ["0: Warm-up replicas are not coming", "5: Warm-up replicas are no longer missing"]],
+  ["history-gap history-gap . history-gap .", []],
+  ["history-gap no-series no-series no-series . . . .", ["2: History has gone missing", "7: History is back"]],
+  [
+    "contested contested contested . . . .",
+    ["0: Something keeps reverting the floor", "6: The floor is being set again"],
+  ],
+  [
+    "resting-raised . pin-expired resting-lowered",
+    ["0: A hand edit raised the resting floor", "2: A pin expired", "3: A hand edit lowered the resting floor"],
+  ],
+  [
+    "no-gpu forbidden forbidden forbidden forbidden forbidden no-gpu",
+    ["0: Warm-up replicas are not coming", "3: This target keeps failing"],
+  ],
+])("tells of %s once when it starts and once when it clears", (ticks, news) => {
+  expect(newsOver(ticks)).toEqual(news);
+});
