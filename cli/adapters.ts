@@ -1,30 +1,37 @@
-import type { Services } from "../src/tick/services.ts";
 import type { Config } from "../src/config/resolve.ts";
 import type { Kubernetes } from "../src/kubernetes/api.ts";
 import { connectPrometheus } from "../src/sources/prometheus/client.ts";
+import { prometheusSource } from "../src/sources/prometheus/source.ts";
+import type { Services } from "../src/tick/services.ts";
 
 let connection: Promise<Kubernetes> | undefined;
 
-/** The client takes half a second to load, so only commands that reach the cluster pay for it. */
+/** The client takes half a second to load, so it is loaded only when a command first uses the cluster. */
 export function kubernetes(): Promise<Kubernetes> {
   return (connection ??= import("../src/kubernetes/api.ts").then((api) => api.connectKubernetes()));
 }
 
-export function liveServices(
-  { prometheus, storeNamespace }: Pick<Config, "prometheus" | "storeNamespace">,
-  connect = kubernetes,
-): Services {
+/** An adapter whose methods are all asynchronous, and which is made when one of them is called. */
+function lazy<Adapter extends object>(make: () => Promise<Adapter>): Adapter {
+  type Methods = Record<PropertyKey, (...received: unknown[]) => unknown>;
+  return new Proxy({} as Adapter, {
+    get:
+      (_, method) =>
+      async (...received: unknown[]) =>
+        ((await make()) as Methods)[method]!(...received),
+  });
+}
+
+export function liveServices(config: Pick<Config, "prometheus" | "storeNamespace">, connect = kubernetes): Services {
+  const prometheus = config.prometheus && connectPrometheus(config.prometheus);
+  const cluster = lazy(async () => (await import("../src/kubernetes/cluster.ts")).kubernetesCluster(await connect()));
+  const store = lazy(async () =>
+    (await import("../src/kubernetes/config-maps.ts")).configMapStore(await connect(), config.storeNamespace),
+  );
   return {
-    prometheus: prometheus && connectPrometheus(prometheus),
-    cluster: {
-      async read(object) {
-        const { kubernetesCluster } = await import("../src/kubernetes/cluster.ts");
-        return kubernetesCluster(await connect()).read(object);
-      },
-    },
-    async shelves(name) {
-      const { configMapShelves } = await import("../src/kubernetes/config-maps.ts");
-      return configMapShelves(await connect(), storeNamespace)(name);
-    },
+    prometheus,
+    cluster,
+    store,
+    source: prometheusSource(prometheus, (namespace, name) => cluster.hasPod(namespace, name)),
   };
 }

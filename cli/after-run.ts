@@ -1,6 +1,6 @@
 import { messageOf } from "../src/errors.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import type { Target } from "../src/target.ts";
+import type { TargetConfig } from "../src/target.ts";
 import type { Configured } from "./configured.ts";
 import { slackFromEnvironment, urlVariable } from "./environment.ts";
 import { log } from "./log.ts";
@@ -20,14 +20,14 @@ export async function sendAlerts(
     const slack = slackFromEnvironment(config);
     if (!slack) return;
     const { noteAlerts, postAlerts } = await import("../src/notify/alerts.ts");
-    await noteAlerts(services.shelves, targets, results, nowMs);
+    await noteAlerts(services.store, targets, results, nowMs);
     await postAlerts({ ...services, slack });
   } catch (error) {
     warnOfAlerts(error);
   }
 }
 
-export async function pushMetrics(targets: Target[], results: TargetResult[], nowMs: number): Promise<void> {
+export async function pushMetrics(targets: TargetConfig[], results: TargetResult[], nowMs: number): Promise<void> {
   try {
     const url = urlVariable("PUSHGATEWAY_URL", "http", "https");
     if (!url) return;

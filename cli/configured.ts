@@ -2,13 +2,13 @@ import type { Services } from "../src/tick/services.ts";
 import { loadConfig, selectTargets } from "../src/config/load.ts";
 import type { Config } from "../src/config/resolve.ts";
 import { UsageError } from "../src/errors.ts";
-import { type ObjectReference, plainTarget, type Target } from "../src/target.ts";
+import { type ObjectReference, defaultConfig, type TargetConfig } from "../src/target.ts";
 import { liveServices } from "./adapters.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "./options.ts";
 
 export interface Configured {
   config: Config;
-  targets: Target[];
+  targets: TargetConfig[];
   services: Services;
 }
 
@@ -25,6 +25,6 @@ export function configured({ config: file = DEFAULT_CONFIG, target }: CommonOpti
 
 /** For restoring objects without a config, by the load that their last run recorded. */
 export function unconfigured(objects: ObjectReference[]): Omit<Configured, "config"> {
-  const targets = objects.map((object) => ({ ...plainTarget(`${object.namespace}/${object.name}`), object }));
+  const targets = objects.map((object) => ({ ...defaultConfig(`${object.namespace}/${object.name}`), object }));
   return { targets, services: liveServices({}) };
 }

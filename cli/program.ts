@@ -135,7 +135,7 @@ export function createProgram(): Command {
     .action(lazily(async () => (await import("./commands/init.ts")).initCommand));
 
   withConfig(program.command("doctor"))
-    .description("check every link of the chain, and say how to mend it")
+    .description("check every link of the chain, and say how to fix it")
     .addHelpText("after", examples("doctor", "doctor --target llama"))
     .action(lazily(async () => (await import("./commands/doctor.ts")).doctorCommand));
 

@@ -1,29 +1,31 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
-import type { ReadingServices } from "../src/tick/services.ts";
 import * as values from "../src/config/values.ts";
 import { UsageError } from "../src/errors.ts";
 import { sampleTime, type Series } from "../src/series.ts";
-import { plainTarget, type Target } from "../src/target.ts";
+import { memorySource } from "../src/sources/source.ts";
+import { defaultConfig, type TargetConfig } from "../src/target.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
 import { readFlag } from "./flags.ts";
 import { DEFAULT_CONFIG, type SourceOptions } from "./options.ts";
 
 /** Where `plan` and `backtest` get their targets and history. */
 export interface Source {
   services: ReadingServices;
-  targets: Target[];
+  targets: TargetConfig[];
   /** The present or, for a file, its last row. */
   nowMs: number;
   fileSeries?: Series;
 }
 
-function withFlags(target: Target, options: SourceOptions): Target {
+function withFlags(target: TargetConfig, options: SourceOptions): TargetConfig {
   return {
     ...target,
-    capacityRps: readFlag("--capacity", options.capacity, values.capacity) ?? target.capacityRps,
-    coldStartMs: readFlag("--cold-start", options.coldStart, values.upToTwoHours) ?? target.coldStartMs,
-    measuresColdStart: target.measuresColdStart && options.coldStart === undefined,
-    gpusPerReplica: readFlag("--gpus", options.gpus, values.amount) ?? target.gpusPerReplica,
+    replica: {
+      capacityRps: readFlag("--capacity", options.capacity, values.capacity) ?? target.replica.capacityRps,
+      coldStartMs: readFlag("--cold-start", options.coldStart, values.upToTwoHours) ?? target.replica.coldStartMs,
+      gpusPerReplica: readFlag("--gpus", options.gpus, values.amount) ?? target.replica.gpusPerReplica,
+    },
     gpuHourPrice: readFlag("--price", options.price, values.amount) ?? target.gpuHourPrice,
     intervalMs: readFlag("--interval", options.interval, values.interval) ?? target.intervalMs,
     timezone: readFlag("--timezone", options.timezone, values.timezone) ?? target.timezone,
@@ -32,9 +34,9 @@ function withFlags(target: Target, options: SourceOptions): Target {
 }
 
 /** A config that merely lies in the folder is used only when the flags are not enough. */
-async function targetForFile(file: string, { config, target, capacity }: SourceOptions): Promise<Target> {
+async function targetForFile(file: string, { config, target, capacity }: SourceOptions): Promise<TargetConfig> {
   const wantsConfig = config ?? target ?? (capacity === undefined && existsSync(DEFAULT_CONFIG));
-  if (!wantsConfig) return plainTarget(parse(file).name);
+  if (!wantsConfig) return defaultConfig(parse(file).name);
   const { loadConfig, selectTargets } = await import("../src/config/load.ts");
   const [only, another] = selectTargets(loadConfig(config ?? DEFAULT_CONFIG), target);
   if (!only || another) throw new UsageError("A history file belongs to one target. Name it with --target.");
@@ -43,14 +45,19 @@ async function targetForFile(file: string, { config, target, capacity }: SourceO
 
 async function fromFile(file: string, options: SourceOptions): Promise<Source> {
   const target = withFlags(await targetForFile(file, options), options);
-  if (target.capacityRps === undefined) {
+  if (target.replica.capacityRps === undefined) {
     throw new UsageError("--capacity is missing: give the requests a second that one replica serves well, such as 4.");
   }
   const { readHistoryFile } = await import("../src/sources/file/file.ts");
   const history = readHistoryFile(file, { ...options, timezone: target.timezone });
   const { series } = history;
   const nowMs = sampleTime(series, series.rates.length - 1);
-  return { services: { given: history }, targets: [target], nowMs, fileSeries: series };
+  return {
+    services: { source: memorySource(new Map([[target.name, history]])) },
+    targets: [target],
+    nowMs,
+    fileSeries: series,
+  };
 }
 
 export async function openSource(options: SourceOptions): Promise<Source> {

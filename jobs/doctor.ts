@@ -1,76 +1,83 @@
+import { describeObject } from "../src/autoscalers/kinds.ts";
 import {
   checkGracePeriod,
   checkHistory,
   checkPeak,
-  checkReaction,
+  checkScaling,
   nextWindows,
   suggestSeries,
 } from "../src/diagnosis/checks.ts";
 import { type Diagnosis, type Finding, fromNotice } from "../src/diagnosis/finding.ts";
-import { tickOf } from "../src/tick/decide.ts";
+import { noticeOf } from "../src/errors.ts";
+import type { LiveAutoscaler } from "../src/floor/autoscaler.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import { type LiveScaler, UNBOUNDED_SCALER } from "../src/floor/autoscaler.ts";
 import type { Inspector } from "../src/kubernetes/inspect.ts";
 import { dayQuantile, servedModels } from "../src/sources/prometheus/survey.ts";
-import { describeObject, objectOf, type Target } from "../src/target.ts";
-import { eachTarget, noticeOf } from "../src/tick/each-target.ts";
-import { type Reading, readOutlook } from "./outlook.ts";
-import { planFrom } from "./plan.ts";
+import { objectOf, type TargetConfig } from "../src/target.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
+import { observe } from "../src/tick/observe.ts";
+import { planDay } from "../src/tick/plan.ts";
 import type { Services } from "../src/tick/services.ts";
+import type { Observation } from "../src/tick/types.ts";
 
 export interface DoctorServices extends Services {
   inspector: () => Promise<Inspector>;
 }
 
 /** The doctor has a finding of its own for each of these. */
-const TOLD_OTHERWISE = /^(short-history|no-forecast|capped-)/;
+const HAS_OWN_FINDING = /^(short-history|no-forecast|capped-)/;
 
 /** A broken link is a finding, and the other links are still checked. */
 function attempt(check: () => Promise<Finding[]>): Promise<Finding[]> {
   return check().catch((error: unknown) => [fromNotice(noticeOf(error))]);
 }
 
-async function checkObject({ inspector }: DoctorServices, target: Target, scaler: LiveScaler): Promise<Finding[]> {
-  const object = objectOf(target);
-  const { findings, metricFailure } = await (await inspector()).surroundings(object);
-  const message = `${describeObject(object)} has a floor of ${scaler.value ?? 0} and a maximum of ${scaler.maximum}.`;
-  return [{ code: "object", level: "ok", message }, ...findings, checkReaction(scaler.reaction, metricFailure)];
+async function checkObject(
+  { inspector, cluster }: DoctorServices,
+  { value, maximum, live }: LiveAutoscaler,
+): Promise<Finding[]> {
+  const message = `${describeObject(live.reference)} has a floor of ${value ?? 0} and a maximum of ${maximum}.`;
+  const gitOps = await (await inspector()).gitOps(live.reference);
+  const { metricFailure } = await cluster.readHpaStatus(live);
+  return [{ code: "object", level: "ok", message }, ...gitOps, checkScaling(live.scaling, metricFailure)];
 }
 
-async function checkDemand({ prometheus }: Services, reading: Reading, nowMs: number): Promise<Finding[]> {
-  const { target, history, trouble, workload } = reading;
+async function checkDemand({ prometheus }: Services, observation: Observation): Promise<Finding[]> {
+  const { target, workload, nowMs } = observation;
+  const { demand: history, error, series } = observation.history;
   if (!prometheus || !target.demand) return [];
   if (target.demand.kind !== "model") return history ? [checkHistory(history)] : [];
-  if (trouble?.code === "no-series") return [suggestSeries(target.demand, await servedModels(prometheus, nowMs))];
-  if (!history || trouble) return [];
-  const longSeconds = await dayQuantile(prometheus, target.demand, "e2e_request_latency_seconds", 0.99, nowMs);
+  if (error?.code === "no-series")
+    return [suggestSeries(series ?? target.demand, await servedModels(prometheus, nowMs))];
+  if (!history || !series || error) return [];
+  const longSeconds = await dayQuantile(prometheus, series, "requestSeconds", 0.99, nowMs);
   return [
     checkHistory(history),
     ...(workload && longSeconds ? [checkGracePeriod(workload.gracePeriodSeconds, longSeconds)] : []),
   ];
 }
 
-async function diagnose(services: DoctorServices, target: Target, nowMs: number): Promise<Diagnosis> {
-  let scaler: LiveScaler | undefined;
+async function diagnose(services: DoctorServices, target: TargetConfig, nowMs: number): Promise<Diagnosis> {
+  let autoscaler: LiveAutoscaler | undefined;
   const aboutObject = await attempt(async () => {
-    scaler = await services.cluster.read(objectOf(target));
-    return checkObject(services, target, scaler);
+    autoscaler = await services.cluster.read(objectOf(target));
+    return checkObject(services, autoscaler);
   });
   const permissions = await attempt(async () => (await services.inspector()).permissions(objectOf(target)));
-  const reading = await readOutlook(services, target, tickOf(target, nowMs), scaler);
-  const plan = planFrom(reading, scaler ?? UNBOUNDED_SCALER, nowMs);
+  const observation = await observe(autoscaler ? services : { ...services, cluster: undefined }, target, nowMs);
+  const plan = planDay(observation);
   const findings: Finding[] = [
     ...aboutObject,
     ...permissions,
-    ...plan.notices.filter(({ code }) => !TOLD_OTHERWISE.test(code)).map(fromNotice),
-    ...(await attempt(() => checkDemand(services, reading, nowMs))),
-    ...Object.entries(reading.origins).map(([input, message]): Finding => ({
+    ...plan.notices.filter(({ code }) => !HAS_OWN_FINDING.test(code)).map(fromNotice),
+    ...(await attempt(() => checkDemand(services, observation))),
+    ...Object.entries(plan.basis.origins).map(([input, message]): Finding => ({
       code: input === "capacity" ? input : "cold-start",
       level: "ok",
       message,
     })),
     checkPeak(plan),
-    ...nextWindows(reading.target, nowMs),
+    ...nextWindows(plan.target, nowMs),
   ];
   const distinct = findings.filter(
     ({ message }, index) => findings.findIndex((other) => other.message === message) === index,
@@ -85,7 +92,7 @@ async function diagnose(services: DoctorServices, target: Target, nowMs: number)
 /** Checks each link from Prometheus to the pods. Nothing is written. */
 export function doctor(
   services: DoctorServices,
-  targets: readonly Target[],
+  targets: readonly TargetConfig[],
   nowMs: number,
 ): Promise<(Diagnosis | TargetResult)[]> {
   return eachTarget(targets, (target) => diagnose(services, target, nowMs));

@@ -1,12 +1,13 @@
+import { describeObject } from "../src/autoscalers/kinds.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { Ticker } from "../src/kubernetes/ticker.ts";
-import { describeObject, objectOf, type Target } from "../src/target.ts";
-import { restore } from "./restore.ts";
+import { objectOf, type TargetConfig } from "../src/target.ts";
 import type { Services } from "../src/tick/services.ts";
+import { restore } from "./restore.ts";
 
 export interface Handover {
-  current: readonly Target[];
-  next: readonly Target[];
+  current: readonly TargetConfig[];
+  next: readonly TargetConfig[];
   force: boolean;
 }
 

@@ -1,56 +1,47 @@
-import type { Decision } from "../src/tick/decide.ts";
-import { presentLoad } from "../src/floor/forecast-claim.ts";
+import type { Autoscaler } from "../src/floor/autoscaler.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
-import { objectionToRestore } from "../src/floor/restore.ts";
+import type { Notice } from "../src/floor/reasons.ts";
+import { decideRestore, objectionToRestore } from "../src/floor/restore.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import type { LiveScaler } from "../src/floor/autoscaler.ts";
-import { objectOf, type Target } from "../src/target.ts";
-import { applyDecision } from "../src/tick/apply.ts";
+import { size } from "../src/forecast/sizing.ts";
+import { isSized, objectOf, type TargetConfig, withProfile } from "../src/target.ts";
+import { apply } from "../src/tick/apply.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
-import { readOutlook } from "./outlook.ts";
+import { forecast } from "../src/tick/forecast.ts";
+import { observe } from "../src/tick/observe.ts";
 import type { Services } from "../src/tick/services.ts";
+import { MINUTE_MS } from "../src/time.ts";
 
-async function decideRestore(
-  scaler: LiveScaler,
-  measureLoad: (() => Promise<number | undefined>) | undefined,
-): Promise<Decision> {
-  const floor = scaler.value ?? 0;
-  if (!scaler.record && !scaler.pin && scaler.notices.length === 0) {
-    return { floor, reason: "unchanged", message: "Forewarm holds nothing on this object.", notices: [] };
-  }
-  const value = userValueOf(scaler);
-  const isCut = (value ?? 0) < floor;
-  const objection =
-    isCut && measureLoad && objectionToRestore(scaler, await measureLoad(), await scaler.replicasByMetrics());
-  if (objection) return { floor, reason: objection.code, message: objection.message, notices: [objection] };
-  const message = "The floor is the user's own again, and Forewarm's annotations are gone.";
-  return {
-    floor: value ?? 0,
-    reason: "restored",
-    message,
-    notices: [],
-    change: { value, record: undefined, pin: null },
-  };
+async function checkLoad(
+  services: Services,
+  config: TargetConfig,
+  autoscaler: Autoscaler,
+  nowMs: number,
+): Promise<Notice | undefined> {
+  if ((userValueOf(autoscaler) ?? 0) >= (autoscaler.value ?? 0)) return undefined;
+  // The load is measured now, not at the last tick.
+  const observation = await observe(services, { ...config, intervalMs: MINUTE_MS }, nowMs);
+  const [{ target }, made] = [observation, forecast(observation)];
+  const isFresh = made.kind === "forecast" && !made.outage && !made.demand.hasGap && isSized(target);
+  const { replicasByMetrics } = await services.cluster.readHpaStatus(autoscaler.live!);
+  return objectionToRestore(
+    autoscaler,
+    isFresh ? size(made.demand, target).loadReplicas : undefined,
+    replicasByMetrics,
+  );
 }
 
-/** Puts each floor back to the user's value and leaves no trace on the object. */
+/** Puts each floor back to the user's value, and removes Forewarm's annotations. */
 export function restore(
   services: Services,
-  targets: readonly Target[],
+  configs: readonly TargetConfig[],
   { force }: { force: boolean },
   nowMs: number,
 ): Promise<TargetResult[]> {
-  return eachTarget(targets, (target) =>
-    applyDecision({
-      cluster: services.cluster,
-      name: target.name,
-      object: objectOf(target),
-      nowMs,
-      decide: (scaler) =>
-        decideRestore(
-          scaler,
-          force ? undefined : async () => presentLoad((await readOutlook(services, target, nowMs, scaler)).outlook),
-        ),
-    }),
-  );
+  return eachTarget(configs, async (config) => {
+    const situation = { target: withProfile(config), autoscaler: await services.cluster.read(objectOf(config)), nowMs };
+    return apply(services, situation, async (autoscaler) =>
+      decideRestore(autoscaler, force ? undefined : await checkLoad(services, config, autoscaler, nowMs)),
+    );
+  });
 }

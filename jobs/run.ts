@@ -1,38 +1,29 @@
-import { type Decision, decide, tickOf } from "../src/tick/decide.ts";
-import { withNotices, type TargetResult } from "../src/floor/result.ts";
-import type { LiveScaler } from "../src/floor/autoscaler.ts";
-import { objectOf, type Target } from "../src/target.ts";
-import { SECOND_MS } from "../src/time.ts";
-import { applyDecision } from "../src/tick/apply.ts";
+import type { TargetResult } from "../src/floor/result.ts";
+import type { TargetConfig } from "../src/target.ts";
+import { allocate } from "../src/tick/allocate.ts";
+import { apply } from "../src/tick/apply.ts";
+import { decide } from "../src/tick/decide.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
-import { basisOf, warmUpNotices } from "./explain.ts";
-import { readOutlook } from "./outlook.ts";
-import type { RunServices } from "../src/tick/services.ts";
+import { explain } from "../src/tick/explain.ts";
+import { forecast } from "../src/tick/forecast.ts";
+import { observe } from "../src/tick/observe.ts";
+import { propose } from "../src/tick/propose.ts";
+import { record } from "../src/tick/record.ts";
+import type { Services } from "../src/tick/services.ts";
+import { SECOND_MS } from "../src/time.ts";
 
-async function runTarget(services: RunServices, written: Target, nowMs: number): Promise<TargetResult> {
-  const startedMs = performance.now();
-  const { cluster } = services;
-  const object = objectOf(written);
-  const scaler = await cluster.read(object);
-  const reading = await readOutlook(services, written, tickOf(written, nowMs), scaler);
-  const { target, outlook, notices } = reading;
-  const decideFor = async (current: LiveScaler): Promise<Decision> => {
-    const replicasByMetrics = target.observe && current.record ? await current.replicasByMetrics() : undefined;
-    return decide({ target, scaler: current, outlook, nowMs, notices, replicasByMetrics });
-  };
-  const result = await applyDecision({ cluster, name: target.name, object, nowMs, decide: decideFor }, scaler);
-  const afterwards = [
-    ...warmUpNotices(reading, scaler, result.floor ?? 0, nowMs),
-    ...((await reading.save?.(nowMs)) ?? []),
-  ];
-  return {
-    ...withNotices(result, afterwards),
-    basis: basisOf(reading),
-    seconds: Math.round(performance.now() - startedMs) / SECOND_MS,
-  };
-}
-
-/** One tick. Running it twice, or late, does no harm. */
-export function run(services: RunServices, targets: readonly Target[], nowMs: number): Promise<TargetResult[]> {
-  return eachTarget(targets, (target) => runTarget(services, target, nowMs));
+/** One tick. It is safe to run it twice, or late. */
+export function run(services: Services, configs: readonly TargetConfig[], nowMs: number): Promise<TargetResult[]> {
+  return eachTarget(configs, async (config) => {
+    const startedMs = performance.now();
+    const observation = await observe(services, config, nowMs);
+    const made = forecast(observation);
+    const proposal = propose(observation, made);
+    const [grant] = allocate([proposal]);
+    const applied = await apply(services, observation, (autoscaler) =>
+      decide({ ...observation, autoscaler }, proposal, grant!),
+    );
+    const result = await record(services, observation, explain(applied, observation, made, proposal));
+    return { ...result, seconds: Math.round(performance.now() - startedMs) / SECOND_MS };
+  });
 }

@@ -1,18 +1,18 @@
 import { TargetError } from "../src/errors.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import { everyPattern, type Recurring } from "../src/queue/schedulers.ts";
-import type { Target } from "../src/target.ts";
+import type { TargetConfig } from "../src/target.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/time.ts";
 import { run } from "./run.ts";
 import type { Services } from "../src/tick/services.ts";
 
 export interface Duties {
   now: () => number;
-  afterRun: (target: Target, result: TargetResult, nowMs: number) => Promise<void>;
+  afterRun: (target: TargetConfig, result: TargetResult, nowMs: number) => Promise<void>;
 }
 
 /** The same run as the CronJob's, for one target. Its retries all fall within the interval. */
-export function tickJob(services: Services, target: Target, { now, afterRun }: Duties): Recurring {
+export function tickJob(services: Services, target: TargetConfig, { now, afterRun }: Duties): Recurring {
   return {
     id: `tick-${encodeURIComponent(target.name)}`,
     pattern: everyPattern(target.intervalMs),

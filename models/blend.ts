@@ -1,5 +1,5 @@
 import type { Calendar, Season } from "./contract.ts";
-import { FadingMean, modulo, TINY } from "./statistics.ts";
+import { Ewma, modulo, TINY } from "./statistics.ts";
 
 const QUICK_HOURS = 0.25;
 const SLOW_HOURS = 3;
@@ -23,14 +23,14 @@ const SQUARINGS = 4;
 interface Expert {
   season: Season;
   correction: (typeof CORRECTIONS)[number];
-  quick: FadingMean;
-  slow: FadingMean;
+  quick: Ewma;
+  slow: Ewma;
   shift: number;
   /** Its forecasts that wait for their outcome, one for each step of the horizon. */
   pending: Float64Array;
-  error: FadingMean;
-  recentError: FadingMean;
-  errorByHour: FadingMean[];
+  error: Ewma;
+  recentError: Ewma;
+  errorByHour: Ewma[];
   loss: number;
   weight: number;
 }
@@ -40,7 +40,7 @@ export class Blend {
   /** The forecast for each step up to the horizon. Index 0 is unused. */
   readonly path: Float64Array;
   /** How far experts lie above the blend at the horizon: a weighted root mean square. */
-  dissent = 0;
+  disagreement = 0;
   private readonly experts: Expert[];
   private readonly calendar: Calendar;
   private readonly horizon: number;
@@ -49,7 +49,7 @@ export class Blend {
     this.calendar = calendar;
     this.horizon = horizon;
     this.path = new Float64Array(horizon + 1);
-    const overHours = (hours: number): FadingMean => new FadingMean(hours * calendar.stepsPerHour);
+    const overHours = (hours: number): Ewma => new Ewma(hours * calendar.stepsPerHour);
     this.experts = seasons.flatMap((season) =>
       CORRECTIONS.map((correction) => ({
         season,
@@ -111,7 +111,7 @@ export class Blend {
     }
     let squares = 0;
     for (const { pending, weight } of experts) squares += weight * Math.max(0, pending[turn]! - path[horizon]!) ** 2;
-    this.dissent = Math.sqrt(squares / total);
+    this.disagreement = Math.sqrt(squares / total);
   }
 
   private hourOf(step: number): number {

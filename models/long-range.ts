@@ -1,7 +1,7 @@
 import type { Band, Calendar, Prediction } from "./contract.ts";
 import type { PastDays } from "./past-days.ts";
 import { errorQuantile, PastErrors } from "./past-errors.ts";
-import { clamp, FadingMean, peakOf, TINY, Track } from "./statistics.ts";
+import { clamp, Ewma, peakOf, TINY, Track } from "./statistics.ts";
 
 type Present = "samples" | "gap" | "outage";
 
@@ -28,9 +28,9 @@ export class LongRange {
   private readonly calendar: Calendar;
   private readonly pastDays: PastDays;
   private readonly errors: PastErrors;
-  private readonly errorSize: FadingMean;
-  private readonly level: FadingMean;
-  private readonly nearSpread: FadingMean;
+  private readonly errorSize: Ewma;
+  private readonly level: Ewma;
+  private readonly nearSpread: Ewma;
   private readonly values = new Track();
   private readonly usualPeaks = new Track();
   /** The newest step that had a value, and how far above the usual that was. */
@@ -41,9 +41,9 @@ export class LongRange {
     this.calendar = calendar;
     this.pastDays = pastDays;
     this.errors = new PastErrors(DAY_ERROR_DAYS * calendar.slotsPerDay);
-    this.errorSize = new FadingMean(DAY_ERROR_DAYS * calendar.slotsPerDay);
-    this.level = new FadingMean(calendar.slotsPerDay);
-    this.nearSpread = new FadingMean(calendar.slotsPerDay);
+    this.errorSize = new Ewma(DAY_ERROR_DAYS * calendar.slotsPerDay);
+    this.level = new Ewma(calendar.slotsPerDay);
+    this.nearSpread = new Ewma(calendar.slotsPerDay);
   }
 
   /** The usual day rests on samples a day old or more, so its errors are those of a forecast made a day ahead. */

@@ -1,6 +1,6 @@
 import type { Calendar } from "./contract.ts";
 import { type DayKind, kindOfDay, PAST_DAYS, WEEK_DAYS } from "./day-kinds.ts";
-import { clamp, FadingMean, orElse, Ranking, TINY, Track, trimHighest, unknowns, weightedMean } from "./statistics.ts";
+import { clamp, Ewma, orElse, Ranking, TINY, Track, trimHighest, unknowns, weightedMean } from "./statistics.ts";
 
 /** No day counts as more than this times the next highest: 1.44 times the demand. */
 const ONE_OFF_RATIO = 1.2;
@@ -13,7 +13,7 @@ const DEPENDABLE_NOISES = 4;
 const FALLBACK_HOURS = 3;
 
 /** What past days say about one step. */
-export interface Precedent {
+export interface SeasonalLags {
   /** The same wall-clock time on each past day, yesterday first, as it would look on this weekday. NaN if unknown. */
   values: number[];
   /** Their mean over days of this kind. Without any, the recent level. */
@@ -32,7 +32,7 @@ export interface Precedent {
 export class PastDays {
   private readonly calendar: Calendar;
   private readonly history = new Track();
-  private readonly level: FadingMean;
+  private readonly level: Ewma;
   private readonly ranking = new Ranking(PAST_DAYS);
   private readonly deviations = unknowns(PAST_DAYS);
   private readonly habits = unknowns(WEEK_DAYS);
@@ -40,7 +40,7 @@ export class PastDays {
 
   constructor(calendar: Calendar) {
     this.calendar = calendar;
-    this.level = new FadingMean(FALLBACK_HOURS * calendar.stepsPerHour);
+    this.level = new Ewma(FALLBACK_HOURS * calendar.stepsPerHour);
   }
 
   learn(step: number, value: number): void {
@@ -50,8 +50,8 @@ export class PastDays {
     this.level.add(value);
   }
 
-  /** Gives precedents for rising steps. It judges each day's kind once, from what is known on reaching that day. */
-  reader(): (step: number) => Precedent {
+  /** Gives seasonal for rising steps. It judges each day's kind once, from what is known on reaching that day. */
+  reader(): (step: number) => SeasonalLags {
     let kindDay = NaN;
     let kind: DayKind;
     return (step) => {
@@ -59,11 +59,11 @@ export class PastDays {
       const day = Math.floor(position / this.calendar.slotsPerDay);
       if (day !== kindDay) kind = kindOfDay(this.history, this.calendar, day);
       kindDay = day;
-      return this.precedent(position, kind);
+      return this.lags(position, kind);
     };
   }
 
-  private precedent(position: number, { weekday, weights }: DayKind): Precedent {
+  private lags(position: number, { weekday, weights }: DayKind): SeasonalLags {
     const values = this.history.before(position, this.calendar.slotsPerDay, PAST_DAYS);
     const lastWeek = orElse(values[weekday]!, Infinity);
     const noise = this.findDeviations(values);
@@ -97,7 +97,7 @@ export class PastDays {
     return MEDIAN_TO_DEVIATION * orElse(this.ranking.of(this.sizes).median(), 0);
   }
 
-  /** Takes each weekday's habit out of its days, so that Monday's peak is no precedent for Tuesday. Returns `own`'s. */
+  /** Takes each weekday's habit out of its days, so that Monday's peak is no lags for Tuesday. Returns `own`'s. */
   private removeHabits(values: number[], own: number, noise: number): number {
     const { deviations, habits } = this;
     for (let weekday = 0; weekday < WEEK_DAYS; weekday++) {

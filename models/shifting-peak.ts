@@ -1,7 +1,7 @@
 import { TYPICAL_MARGIN } from "./bands.ts";
 import type { Band, Calendar, Chance } from "./contract.ts";
-import type { Precedents } from "./precedents.ts";
-import { clamp, FadingMean, orElse, Ranking, Track, unknowns } from "./statistics.ts";
+import type { SeasonalWindow } from "./seasonal-window.ts";
+import { clamp, Ewma, orElse, Ranking, Track, unknowns } from "./statistics.ts";
 
 const DAYS = 14;
 /** A day is left out when it has less than this share of the weight of the most alike. */
@@ -22,39 +22,39 @@ export interface Reach {
  * what two like days reached at about this time, and keeps a record of how often that then came.
  */
 export class ShiftingPeak {
-  private readonly precedents: Precedents;
-  private readonly excess: FadingMean;
-  private readonly offered: FadingMean;
-  private readonly used: FadingMean;
+  private readonly seasonal: SeasonalWindow;
+  private readonly excess: Ewma;
+  private readonly offered: Ewma;
+  private readonly used: Ewma;
   private readonly slotsPerDay: number;
   private readonly dayHighs = new Track();
   private readonly peaks = unknowns(DAYS);
   private readonly ranking = new Ranking(DAYS);
 
-  constructor(precedents: Precedents, calendar: Calendar) {
-    this.precedents = precedents;
+  constructor(seasonal: SeasonalWindow, calendar: Calendar) {
+    this.seasonal = seasonal;
     this.slotsPerDay = calendar.slotsPerDay;
-    this.excess = new FadingMean(LEVEL_HOURS * calendar.stepsPerHour);
-    this.offered = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
-    this.used = new FadingMean(RECORD_DAYS * calendar.slotsPerDay);
+    this.excess = new Ewma(LEVEL_HOURS * calendar.stepsPerHour);
+    this.offered = new Ewma(RECORD_DAYS * calendar.slotsPerDay);
+    this.used = new Ewma(RECORD_DAYS * calendar.slotsPerDay);
   }
 
   observe(step: number, value: number): void {
     const day = Math.floor(step / this.slotsPerDay);
     this.dayHighs.set(day, Math.max(value, this.dayHighs.get(day) || 0));
-    this.excess.add(value - this.precedents.at(0).usual);
+    this.excess.add(value - this.seasonal.at(0).usual);
   }
 
   /** A quiet day lowers the peak; a busy one is left to the band. */
   reach(step: number, { centre, spread }: Band): Reach {
-    const { precedents, peaks } = this;
-    const { weights, values } = precedents.at(precedents.horizon);
+    const { seasonal, peaks } = this;
+    const { weights, values } = seasonal.at(seasonal.horizon);
 
     let heaviest = 0;
     for (let day = 0; day < DAYS; day++) if (values[day]! >= 0) heaviest = Math.max(heaviest, weights[day]!);
     peaks.fill(0);
-    for (let ahead = 1; ahead <= precedents.horizon + 1; ahead++) {
-      const then = precedents.at(ahead).values;
+    for (let ahead = 1; ahead <= seasonal.horizon + 1; ahead++) {
+      const then = seasonal.at(ahead).values;
       for (let day = 0; day < DAYS; day++) {
         if (then[day]! > peaks[day]! && weights[day]! >= LEAST_LIKENESS * heaviest) peaks[day] = then[day]!;
       }

@@ -3,9 +3,9 @@ import { bandsOf, type Margin } from "./bands.ts";
 import { Blend } from "./blend.ts";
 import type { Band, Calendar, Prediction, Season } from "./contract.ts";
 import { WEEK_DAYS } from "./day-kinds.ts";
-import { Lean } from "./lean.ts";
+import { QuantileRegression } from "./quantile-regression.ts";
 import { PastErrors } from "./past-errors.ts";
-import type { Precedents } from "./precedents.ts";
+import type { SeasonalWindow } from "./seasonal-window.ts";
 import { hourly } from "./seasons/hourly.ts";
 import { lastDays } from "./seasons/last-days.ts";
 import { recentLevel } from "./seasons/recent-level.ts";
@@ -13,7 +13,7 @@ import { type SimilarDays, similarDays } from "./seasons/similar-days.ts";
 import { usualDay } from "./seasons/usual-day.ts";
 import { type Reach, ShiftingPeak } from "./shifting-peak.ts";
 import { Spread } from "./spread.ts";
-import { clamp, FadingMean, modulo, peakOf, Track } from "./statistics.ts";
+import { clamp, Ewma, modulo, peakOf, Track } from "./statistics.ts";
 
 const ARIMA_SHARE = 0.3;
 /** ARIMA's forecast counts as at most this many spreads from the blend's, so that no fit can run away with it. */
@@ -21,7 +21,7 @@ const ARIMA_SPREADS = 1;
 const ERROR_HALF_LIFE_DAYS = 7;
 const RECENT_HOURS = 3;
 const FULL_HEADROOM_SPREADS = 16;
-const LEAN_SIGNALS = 5;
+const PREDICTORS = 5;
 /** How far back `earlierNeeds` looks. */
 const NEED_HOURS = 0.5;
 
@@ -43,14 +43,14 @@ export class ShortRange {
   readonly usual: Season;
   private readonly similar: SimilarDays;
   private readonly seasons: Season[];
-  private readonly precedents: Precedents;
+  private readonly seasonal: SeasonalWindow;
   private readonly blend: Blend;
   private readonly arima: SeasonalArima;
-  private readonly lean = new Lean(LEAN_SIGNALS);
+  private readonly regression = new QuantileRegression(PREDICTORS);
   private readonly spread: Spread;
   private readonly shifting: ShiftingPeak;
   private readonly errors: PastErrors;
-  private readonly level: FadingMean;
+  private readonly level: Ewma;
   private readonly values = new Track();
   private readonly recentSteps: number;
   private readonly needSteps: number;
@@ -58,29 +58,23 @@ export class ShortRange {
   /** The newest step that had a value. */
   private step = NaN;
 
-  constructor(precedents: Precedents, calendar: Calendar) {
-    this.precedents = precedents;
-    this.usual = usualDay(precedents);
-    this.similar = similarDays(precedents, calendar);
-    this.seasons = [
-      recentLevel(precedents),
-      this.usual,
-      this.similar,
-      lastDays(precedents),
-      hourly(this.usual, calendar),
-    ];
-    this.blend = new Blend(this.seasons, calendar, precedents.horizon);
+  constructor(seasonal: SeasonalWindow, calendar: Calendar) {
+    this.seasonal = seasonal;
+    this.usual = usualDay(seasonal);
+    this.similar = similarDays(seasonal, calendar);
+    this.seasons = [recentLevel(seasonal), this.usual, this.similar, lastDays(seasonal), hourly(this.usual, calendar)];
+    this.blend = new Blend(this.seasons, calendar, seasonal.horizon);
     this.arima = new SeasonalArima(this.similar, calendar);
     this.spread = new Spread(calendar);
-    this.shifting = new ShiftingPeak(precedents, calendar);
+    this.shifting = new ShiftingPeak(seasonal, calendar);
     this.errors = new PastErrors(ERROR_HALF_LIFE_DAYS * calendar.slotsPerDay);
     this.recentSteps = Math.ceil(RECENT_HOURS * calendar.stepsPerHour);
     this.needSteps = Math.floor(NEED_HOURS * calendar.stepsPerHour);
-    this.level = new FadingMean(this.recentSteps);
-    this.issued = Array.from({ length: Math.max(precedents.horizon, this.needSteps + 1) }, () => undefined);
+    this.level = new Ewma(this.recentSteps);
+    this.issued = Array.from({ length: Math.max(seasonal.horizon, this.needSteps + 1) }, () => undefined);
   }
 
-  /** Called for every step in order, after the precedents. `value` is NaN where there is nothing to learn. */
+  /** Called for every step in order, after the seasonal. `value` is NaN where there is nothing to learn. */
   advance(step: number, value: number): void {
     for (const season of this.seasons) season.advance(step, value);
     this.blend.advance(step, value);
@@ -124,25 +118,25 @@ export class ShortRange {
     this.level.add(value);
     this.arima.learn(step, value);
     this.shifting.observe(step, value);
-    const due = this.issuedAt(step - this.precedents.horizon);
+    const due = this.issuedAt(step - this.seasonal.horizon);
     const error = value - (due?.last ?? NaN);
-    // The spread follows the blend's own errors: were the leaning in them, the two would feed each other.
+    // The spread follows the blend's own errors: were the bias in them, the two would feed each other.
     this.spread.learn(step, Math.abs(value - (this.issuedAt(step - 1)?.next ?? NaN)), Math.abs(error));
     if (!due) return;
-    const { spread, leaning } = due.margin;
-    const spreads = (error - leaning) / spread;
+    const { spread, bias } = due.margin;
+    const spreads = (error - bias) / spread;
     // An error counts by the demand that one spread stood for, which is next to none where nothing was expected.
     this.errors.add(spreads, due.situation, spread * (due.last + 2 * spread));
-    this.lean.learn(due.inputs, spreads);
+    this.regression.learn(due.inputs, spreads);
     this.shifting.learn(due.reach, value);
   }
 
   private issue(step: number, value: number): Issued {
-    const { horizon } = this.precedents;
-    const { path, dissent } = this.blend;
+    const { horizon } = this.seasonal;
+    const { path, disagreement } = this.blend;
     const spread = this.spread.at(step + horizon, {
       dayWeights: this.similar.weights,
-      dissent,
+      disagreement,
       value,
       peak: peakOf(path),
     });
@@ -154,8 +148,8 @@ export class ShortRange {
       this.similar.path[horizon]!,
       recentHigh - spread,
     ];
-    const { spreads, inputs } = this.lean.towards(signals, path[horizon]!, spread);
-    const margin = { spread, leaning: spread * spreads, nearAdvantage: this.spread.nearAdvantage() };
+    const { spreads, inputs } = this.regression.towards(signals, path[horizon]!, spread);
+    const margin = { spread, bias: spread * spreads, nearAdvantage: this.spread.nearAdvantage() };
     const { peak, need } = bandsOf(path, margin);
     const situation = this.headroom(peak, recentHigh);
     const reach = this.shifting.reach(step, need);
@@ -168,7 +162,7 @@ export class ShortRange {
    */
   private headroom({ centre, spread }: Band, recentHigh: number): number {
     let high = recentHigh;
-    const { values } = this.precedents.at(this.precedents.horizon);
+    const { values } = this.seasonal.at(this.seasonal.horizon);
     for (let day = 0; day < WEEK_DAYS; day++) if (values[day]! > high) high = values[day]!;
     return Math.log1p((2 * Math.max(0, high - centre)) / spread) / Math.log1p(2 * FULL_HEADROOM_SPREADS);
   }

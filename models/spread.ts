@@ -1,12 +1,12 @@
 import type { Calendar } from "./contract.ts";
 import { PAST_DAYS } from "./day-kinds.ts";
-import { FadingMean, orElse, TINY, Track, trimHighest, weightedMean } from "./statistics.ts";
+import { Ewma, orElse, TINY, Track, trimHighest, weightedMean } from "./statistics.ts";
 
 const LAST_STEPS_WEIGHT = 0.3;
 const LAST_HOURS_WEIGHT = 0.35;
 const LAST_DAY_WEIGHT = 0.1;
 const SAME_TIME_WEIGHT = 0.3;
-const DISSENT_WEIGHT = 0.4;
+const DISAGREEMENT_WEIGHT = 0.4;
 /** Errors at a quiet hour say too little about the peak that is forecast to follow it. */
 const RISE_WEIGHT = 0.06;
 /** On constant traffic any error would otherwise look endless. */
@@ -21,7 +21,7 @@ interface Circumstances {
   /** How much each past day resembles today. */
   dayWeights: Float64Array;
   /** How far the experts disagree. */
-  dissent: number;
+  disagreement: number;
   /** The newest value, and the peak that is forecast from it. */
   value: number;
   peak: number;
@@ -30,19 +30,19 @@ interface Circumstances {
 /** How large the next error is likely to be, from the latest errors and from those at this time on similar days. */
 export class Spread {
   private readonly calendar: Calendar;
-  private readonly lastSteps: FadingMean;
-  private readonly lastHours: FadingMean;
-  private readonly lastDay: FadingMean;
-  private readonly lastDayOneStep: FadingMean;
+  private readonly lastSteps: Ewma;
+  private readonly lastHours: Ewma;
+  private readonly lastDay: Ewma;
+  private readonly lastDayOneStep: Ewma;
   private readonly byStep = new Track();
   private readonly byPosition = new Track();
 
   constructor(calendar: Calendar) {
     this.calendar = calendar;
-    this.lastSteps = new FadingMean(LAST_STEPS_HOURS * calendar.stepsPerHour);
-    this.lastHours = new FadingMean(LAST_HOURS * calendar.stepsPerHour);
-    this.lastDay = new FadingMean(calendar.slotsPerDay);
-    this.lastDayOneStep = new FadingMean(calendar.slotsPerDay);
+    this.lastSteps = new Ewma(LAST_STEPS_HOURS * calendar.stepsPerHour);
+    this.lastHours = new Ewma(LAST_HOURS * calendar.stepsPerHour);
+    this.lastDay = new Ewma(calendar.slotsPerDay);
+    this.lastDayOneStep = new Ewma(calendar.slotsPerDay);
   }
 
   /** Takes the sizes of the errors of the forecasts made for `step` one step before and one horizon before. */
@@ -60,7 +60,7 @@ export class Spread {
     this.byPosition.set(this.calendar.positionOf(middle), sum / (SAME_TIME_STEPS + 1) ** 2);
   }
 
-  at(step: number, { dayWeights, dissent, value, peak }: Circumstances): number {
+  at(step: number, { dayWeights, disagreement, value, peak }: Circumstances): number {
     const sameTime = this.byPosition.before(this.calendar.positionOf(step), this.calendar.slotsPerDay, PAST_DAYS);
     trimHighest(sameTime, SAME_TIME_RATIO);
     return (
@@ -68,7 +68,7 @@ export class Spread {
       LAST_HOURS_WEIGHT * this.lastHours.value +
       LAST_DAY_WEIGHT * this.lastDay.value +
       SAME_TIME_WEIGHT * orElse(weightedMean(sameTime, dayWeights), this.lastDay.value) +
-      DISSENT_WEIGHT * dissent +
+      DISAGREEMENT_WEIGHT * disagreement +
       RISE_WEIGHT * Math.max(0, peak - value) +
       LEVEL_WEIGHT * peak +
       TINY

@@ -9,7 +9,7 @@ export function unknowns(length: number): number[] {
 }
 
 /** A mean that forgets: a value counts half as much `halfLife` values later. NaN is skipped. */
-export class FadingMean {
+export class Ewma {
   value = 0;
   private weight = 0;
   private readonly keep: number;

@@ -1,4 +1,4 @@
-import type { NoticeCode } from "./floor/reasons.ts";
+import type { Notice, NoticeCode } from "./floor/reasons.ts";
 
 /** Wrong flags, config or input file. Nothing was changed. */
 export class UsageError extends Error {}
@@ -15,6 +15,11 @@ export class TargetError extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function noticeOf(error: unknown): Notice {
+  if (error instanceof TargetError) return { code: error.code, message: error.message };
+  return { code: "internal-error", message: `${messageOf(error)}. This is a bug in Forewarm; please report it.` };
 }
 
 export function hasCode(error: unknown, ...codes: NoticeCode[]): error is TargetError {

@@ -1,8 +1,8 @@
-import type { ForecastSettings } from "./forecast/contract.ts";
-import { MINUTE_MS, type TimeRange } from "./time.ts";
+import { alignDown, MINUTE_MS, type TimeRange } from "./time.ts";
 
 export interface ObjectReference {
-  kind: "HorizontalPodAutoscaler" | "ScaledObject";
+  /** The Kubernetes kind, such as HorizontalPodAutoscaler. */
+  kind: string;
   namespace: string;
   name: string;
 }
@@ -12,10 +12,6 @@ export interface ModelDemand {
   models: string[];
   /** Each label must have one of its values. */
   labels: Record<string, string[]>;
-  /** Whose series count, where the labels do not say. Set once it is known what Prometheus can tell apart. */
-  scope?: { namespace: string; workloadName?: string } | undefined;
-  /** The name of a LeaderWorkerSet, whose pods count by the group. */
-  groupName?: string | undefined;
   metricPrefix: string;
   /** The selector of a router's arrival counter. */
   arrivals?: string | undefined;
@@ -42,27 +38,31 @@ export interface DatedEvent extends TimeRange {
   minReplicas: number;
 }
 
-/** One scaled workload, with every default filled in. */
-export interface Target {
+/** What one replica serves, needs and takes to start. */
+export interface ReplicaProfile {
+  /** Absent until it is set or learned. */
+  capacityRps?: number | undefined;
+  coldStartMs: number;
+  gpusPerReplica?: number | undefined;
+  /** The most replicas that the target has run. It caps the forecast while capacity is only a lower bound. */
+  provenReplicas?: number | undefined;
+}
+
+/** One autoscaled workload, as the config describes it. */
+export interface TargetConfig {
   name: string;
   /** Absent when working from a history file alone. */
-  object?: ObjectReference;
+  object?: ObjectReference | undefined;
   /** Absent when the target has only schedules. */
-  demand?: DemandSource;
-  /** Absent until it is learned. */
-  capacityRps?: number;
-  /** While capacity is only a lower bound, the forecast stays within what the fleet has run. */
-  provenReplicas?: number;
-  coldStartMs: number;
-  /** Whether `coldStartMs` is only a default, which measured starts replace. */
-  measuresColdStart: boolean;
-  gpusPerReplica?: number;
-  gpuHourPrice?: number;
+  demand?: DemandSource | undefined;
+  /** The values that the user set. The others are measured. */
+  replica: Partial<ReplicaProfile>;
+  gpuHourPrice?: number | undefined;
   currency: string;
   intervalMs: number;
   coverage: number;
   minReplicas: number;
-  maxFloor?: number;
+  maxFloor?: number | undefined;
   observe: boolean;
   timezone: string;
   schedules: Schedule[];
@@ -71,33 +71,36 @@ export interface Target {
   exclude: TimeRange[];
 }
 
+/** A target's config, with the replica profile that is in effect at one tick. */
+export type Target = TargetConfig & ReplicaProfile;
 export type SizedTarget = Target & { capacityRps: number };
+
+export const DEFAULTS = { currency: "USD", intervalMs: 5 * MINUTE_MS, coverage: 0.95, timezone: "UTC" };
+export const DEFAULT_COLD_START_MS = 10 * MINUTE_MS;
+
+export function defaultConfig(name: string): TargetConfig {
+  const calendar = { schedules: [], events: [], holidays: [], exclude: [] };
+  return { ...DEFAULTS, ...calendar, name, replica: {}, minReplicas: 0, observe: false };
+}
+
+/** A value that the user set wins over a measured one. */
+export function withProfile(config: TargetConfig, measured: Partial<ReplicaProfile> = {}): Target {
+  const { replica } = config;
+  return {
+    ...config,
+    capacityRps: replica.capacityRps ?? measured.capacityRps,
+    coldStartMs: replica.coldStartMs ?? measured.coldStartMs ?? DEFAULT_COLD_START_MS,
+    gpusPerReplica: replica.gpusPerReplica ?? measured.gpusPerReplica,
+    provenReplicas: measured.provenReplicas,
+  };
+}
 
 export function isSized(target: Target): target is SizedTarget {
   return target.capacityRps !== undefined;
 }
 
-export const DEFAULTS = {
-  currency: "USD",
-  coldStartMs: 10 * MINUTE_MS,
-  intervalMs: 5 * MINUTE_MS,
-  coverage: 0.95,
-  timezone: "UTC",
-};
-
-/** A target with nothing but defaults. */
-export function plainTarget(name: string): Target {
-  return {
-    ...DEFAULTS,
-    name,
-    measuresColdStart: false,
-    minReplicas: 0,
-    observe: false,
-    schedules: [],
-    events: [],
-    holidays: [],
-    exclude: [],
-  };
+export function tickOf({ intervalMs }: TargetConfig, nowMs: number): number {
+  return alignDown(nowMs, intervalMs);
 }
 
 /** The cold start, plus a minute for the job to start and the HPA to sync. */
@@ -105,21 +108,12 @@ export function leadMs(target: Target): number {
   return target.coldStartMs + MINUTE_MS;
 }
 
-/** What a tick's floor must cover: a raise at the next tick would be too late for any of it. */
+/** The time that a tick's floor must cover, because a raise at the next tick would be too late for it. */
 export function coveredRange(target: Target, tickMs: number): TimeRange {
   return { fromMs: tickMs, toMs: tickMs + leadMs(target) + target.intervalMs };
 }
 
-export function forecastSettings(target: SizedTarget): ForecastSettings {
-  const { capacityRps, timezone, holidays, exclude, coverage, intervalMs } = target;
-  return { timezone, holidays, exclude, coverage, intervalMs, capacityRps, leadMs: leadMs(target) };
-}
-
-export function describeObject({ kind, namespace, name }: ObjectReference): string {
-  return `${kind === "ScaledObject" ? kind : "HPA"} ${namespace}/${name}`;
-}
-
-export function objectOf({ name, object }: Target): ObjectReference {
+export function objectOf({ name, object }: TargetConfig): ObjectReference {
   if (!object) throw new Error(`${name} has no object to scale`);
   return object;
 }

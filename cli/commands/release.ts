@@ -9,7 +9,7 @@ import { EXIT } from "../exit-codes.ts";
 import type { CommonOptions } from "../options.ts";
 import { print, printResults } from "../output.ts";
 
-/** A faulty config must not stand in the way of the upgrade that mends it, or of an uninstall. */
+/** A faulty config must not stand in the way of the upgrade that fixes it, or of an uninstall. */
 function inForce(config: string): Omit<Configured, "config"> {
   try {
     return configured({ config });

@@ -57,7 +57,7 @@ export async function work(setup: Configured, listen: string, reportPattern: str
       if (result.status === "failed") failures.inc({ target: target.name, reason: snapshot.problem });
       await Promise.all([
         queue.share(snapshot),
-        slack && noteAlerts(services.shelves, [target], [result], nowMs).catch(warnOfAlerts),
+        slack && noteAlerts(services.store, [target], [result], nowMs).catch(warnOfAlerts),
       ]);
     },
   };

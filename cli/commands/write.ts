@@ -1,13 +1,14 @@
-import { pin, unpin } from "../../jobs/pin.ts";
+import * as values from "../../src/config/values.ts";
+import { pin } from "../../jobs/pin.ts";
 import { restore } from "../../jobs/restore.ts";
 import { run } from "../../jobs/run.ts";
-import * as values from "../../src/config/values.ts";
+import { unpin } from "../../jobs/unpin.ts";
 import { UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
 import { kubernetes } from "../adapters.ts";
+import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { type Configured, configured, unconfigured } from "../configured.ts";
 import { readFlag } from "../flags.ts";
-import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { logResult } from "../log.ts";
 import type { CommonOptions } from "../options.ts";
 import { printResults } from "../output.ts";
@@ -18,7 +19,7 @@ interface RestoreOptions extends CommonOptions {
   force?: boolean;
 }
 
-function tell(results: TargetResult[], options: CommonOptions): number {
+function showResults(results: TargetResult[], options: CommonOptions): number {
   // On a terminal the log would only repeat the results.
   if (!process.stderr.isTTY) results.forEach(logResult);
   return printResults(results, options);
@@ -28,7 +29,7 @@ export async function runCommand(options: CommonOptions): Promise<number> {
   const { config, services, targets } = configured(options);
   const nowMs = Date.now();
   const results = await run(services, targets, nowMs);
-  const exitCode = tell(results, options);
+  const exitCode = showResults(results, options);
   await Promise.all([sendAlerts({ config, services, targets }, results, nowMs), pushMetrics(targets, results, nowMs)]);
   return exitCode;
 }
@@ -40,12 +41,12 @@ export async function pinCommand(count: string | undefined, options: CommonOptio
   if (replicas !== undefined && targets.length > 1) {
     throw new UsageError(`That would pin all ${targets.length} targets at ${replicas}. Name one with --target.`);
   }
-  return tell(await pin(services, targets, { replicas, lengthMs }, Date.now()), options);
+  return showResults(await pin(services, targets, { replicas, lengthMs }, Date.now()), options);
 }
 
 export async function unpinCommand(options: CommonOptions): Promise<number> {
   const { services, targets } = configured(options);
-  return tell(await unpin(services, targets, Date.now()), options);
+  return showResults(await unpin(services, targets, Date.now()), options);
 }
 
 async function annotated(namespace: string | undefined): Promise<Omit<Configured, "config">> {
@@ -56,5 +57,5 @@ async function annotated(namespace: string | undefined): Promise<Omit<Configured
 export async function restoreCommand(options: RestoreOptions): Promise<number> {
   if (options.namespace !== undefined && !options.all) throw new UsageError("--namespace applies only with --all.");
   const { services, targets } = options.all ? await annotated(options.namespace) : configured(options);
-  return tell(await restore(services, targets, { force: options.force === true }, Date.now()), options);
+  return showResults(await restore(services, targets, { force: options.force === true }, Date.now()), options);
 }

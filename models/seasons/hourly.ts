@@ -1,5 +1,5 @@
 import type { Calendar, Season } from "../contract.ts";
-import { FadingMean, modulo } from "../statistics.ts";
+import { Ewma, modulo } from "../statistics.ts";
 
 const PATTERN_HOURS = 10;
 
@@ -7,9 +7,9 @@ const PATTERN_HOURS = 10;
 export function hourly(base: Season, calendar: Calendar): Season {
   const path = new Float64Array(base.path.length);
   const period = Math.ceil(calendar.stepsPerHour);
-  const drift = new FadingMean(period);
-  const pattern = Array.from({ length: period }, () => new FadingMean(PATTERN_HOURS));
-  const patternAt = (step: number): FadingMean => pattern[Math.floor(modulo(step, calendar.stepsPerHour))]!;
+  const drift = new Ewma(period);
+  const pattern = Array.from({ length: period }, () => new Ewma(PATTERN_HOURS));
+  const patternAt = (step: number): Ewma => pattern[Math.floor(modulo(step, calendar.stepsPerHour))]!;
   const advance = (step: number, value: number): void => {
     const missed = value - base.path[0]!;
     drift.add(missed);

@@ -1,8 +1,8 @@
 import type { Season } from "../contract.ts";
-import type { Precedents } from "../precedents.ts";
+import type { SeasonalWindow } from "../seasonal-window.ts";
 
 /** The mean of past days of this kind. */
-export function usualDay(precedents: Precedents): Season {
-  const path = new Float64Array(precedents.horizon + 1);
-  return { name: "usual-day", path, advance: () => precedents.smoothInto(path, (precedent) => precedent.usual) };
+export function usualDay(seasonal: SeasonalWindow): Season {
+  const path = new Float64Array(seasonal.horizon + 1);
+  return { name: "usual-day", path, advance: () => seasonal.smoothInto(path, (lags) => lags.usual) };
 }

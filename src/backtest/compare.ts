@@ -1,12 +1,12 @@
 import { least } from "d3-array";
 import type { Series } from "../series.ts";
-import type { HpaModel } from "./simulated-hpa.ts";
-import { type Course, loadByMinute, replay } from "./simulate.ts";
 import type { SizedTarget } from "../target.ts";
 import { DAY_MS, type TimeRange } from "../time.ts";
 import { hourlySchedule } from "./hourly-schedule.ts";
 import { fixedFleet, foresight, lastWeeksPeak, ownSchedules, type Policy } from "./rivals.ts";
-import { countChanges, type Score, scoreCourse } from "./score.ts";
+import { countChanges, type Score, scoreSimulation } from "./score.ts";
+import { loadByMinute, simulate, type Simulation } from "./simulate.ts";
+import type { HpaModel } from "./simulated-hpa.ts";
 
 export const POLICY_NAMES = {
   "hpa-alone": "HPA alone",
@@ -35,7 +35,7 @@ export interface Outcome {
 }
 
 /** Everything that the policies are run against. */
-export interface Arena {
+export interface Scenario {
   target: SizedTarget;
   series: Series;
   range: TimeRange;
@@ -57,16 +57,16 @@ const HPA_TARGETS = [0.5, 0.6, 0.7, 0.8, 0.9, 1];
 /** Moving the HPA's target further must cut waste by this share to be worth the risk. */
 const WORTH_RETUNING = 0.03;
 
-export function courseOf(
-  arena: Arena,
+export function simulationOf(
+  scenario: Scenario,
   load: Float64Array,
   { policy, floors }: Pick<Outcome, "policy" | "floors">,
   hpaTarget: number,
-): Course {
-  const { target, series, hpa } = arena;
+): Simulation {
+  const { target, series, hpa } = scenario;
   // A fixed fleet has no HPA.
-  const maximum = policy === "fixed-fleet" ? floors[0]! : arena.maximum;
-  return replay(
+  const maximum = policy === "fixed-fleet" ? floors[0]! : scenario.maximum;
+  return simulate(
     load,
     floors,
     { intervalMs: target.intervalMs, stepMs: series.stepMs },
@@ -78,7 +78,7 @@ export function courseOf(
   );
 }
 
-function rivalsOf({ series, target, range }: Arena): [PolicyName, Policy | undefined][] {
+function rivalsOf({ series, target, range }: Scenario): [PolicyName, Policy | undefined][] {
   const hasCalendar = target.schedules.length + target.events.length > 0;
   return [
     ["hpa-alone", () => 0],
@@ -90,13 +90,13 @@ function rivalsOf({ series, target, range }: Arena): [PolicyName, Policy | undef
 }
 
 /** Runs Forewarm's floors, given for each coverage, and those of the alternatives under the same HPA. */
-export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): Comparison {
-  const { target, series, range, ticksMs, hpa, resting, maximum } = arena;
+export function compare(scenario: Scenario, floorsByCoverage: Map<number, number[]>): Comparison {
+  const { target, series, range, ticksMs, hpa, resting, maximum } = scenario;
   const load = loadByMinute(series, target.capacityRps, range);
   const floorsOf = (policy: Policy): number[] =>
     ticksMs.map((tickMs) => Math.min(maximum, Math.max(resting, policy(tickMs))));
   const trial = (policy: PolicyName, floors: number[], hpaTarget: number): Trial => ({
-    ...scoreCourse(load, courseOf(arena, load, { policy, floors }, hpaTarget), target.coverage),
+    ...scoreSimulation(load, simulationOf(scenario, load, { policy, floors }, hpaTarget), target.coverage),
     hpaTarget,
   });
   // A shallow shortage hardly counts as waste, yet one that lasts builds a queue.
@@ -121,7 +121,7 @@ export function compare(arena: Arena, floorsByCoverage: Map<number, number[]>): 
   };
 
   const ours = outcome("forewarm", floorsByCoverage.get(target.coverage)!);
-  const rivals = rivalsOf(arena).flatMap(([name, policy]) => (policy ? [outcome(name, floorsOf(policy))] : []));
+  const rivals = rivalsOf(scenario).flatMap(([name, policy]) => (policy ? [outcome(name, floorsOf(policy))] : []));
   return {
     load,
     outcomes: [...rivals, ours, outcome("foresight", floorsOf(foresight(series, target)))],

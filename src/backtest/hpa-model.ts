@@ -1,5 +1,5 @@
 import type { Notice } from "../floor/reasons.ts";
-import type { Reaction } from "../floor/autoscaler.ts";
+import type { Scaling } from "../floor/autoscaler.ts";
 import { wholePercent } from "../wording.ts";
 import { type HpaModel, STOCK_HPA } from "./simulated-hpa.ts";
 
@@ -8,17 +8,14 @@ const CACHE_USE = /cache_usage/i;
 const REQUEST_RATE = /request_success|incoming_requests|requests?[_-](rate|per[_-]second)|\b(rps|qps)\b/i;
 
 /** The share of a replica's capacity at which this metric adds one, where its name tells. */
-function utilisationOf({ name, perReplica }: Reaction["metrics"][number], capacityRps: number): number | undefined {
+function utilisationOf({ name, perReplica }: Scaling["metrics"][number], capacityRps: number): number | undefined {
   if (perReplica === undefined || !(perReplica > 0)) return undefined;
   if (REQUEST_RATE.test(name)) return perReplica / capacityRps;
   if (CACHE_USE.test(name)) return perReplica > 1 ? perReplica / 100 : perReplica;
   return undefined;
 }
 
-function readHpa(
-  { metrics, scaleDownWindowMs = STOCK_HPA.scaleDownWindowMs }: Reaction,
-  capacityRps: number,
-): HpaModel {
+function readHpa({ metrics, scaleDownWindowMs = STOCK_HPA.scaleDownWindowMs }: Scaling, capacityRps: number): HpaModel {
   const targets = metrics.flatMap((metric) => utilisationOf(metric, capacityRps) ?? []);
   if (targets.length > 0) return { kind: "utilisation", target: Math.min(...targets), scaleDownWindowMs };
   const isQueue = metrics.some(({ name }) => WAITING.test(name));
@@ -27,12 +24,12 @@ function readHpa(
 
 /** The closest model of a real autoscaler. The user's own settings come first. */
 export function modelHpa(
-  reaction: Reaction | undefined,
+  scaling: Scaling | undefined,
   capacityRps: number,
   given: Partial<HpaModel>,
 ): { hpa: HpaModel; notices: Notice[] } {
-  const { metrics = [] } = reaction ?? {};
-  const read = readHpa({ ...reaction, metrics }, capacityRps);
+  const { metrics = [] } = scaling ?? {};
+  const read = readHpa({ ...scaling, metrics }, capacityRps);
   const { target = read.target, scaleDownWindowMs = read.scaleDownWindowMs } = given;
   const kind = given.kind ?? (given.target === undefined ? read.kind : "utilisation");
   const hpa = { kind, target: kind === "queue" ? 1 : target, scaleDownWindowMs };

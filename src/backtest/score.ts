@@ -1,4 +1,4 @@
-import type { Course } from "./simulate.ts";
+import type { Simulation } from "./simulate.ts";
 
 export interface Score {
   replicaHours: number;
@@ -10,7 +10,7 @@ export interface Score {
 }
 
 /** Minutes with unknown demand are left out. A coverage of 0.95 says that an unserved hour is as bad as 19 idle ones. */
-export function scoreCourse(load: Float64Array, { replicas, ready }: Course, coverage: number): Score {
+export function scoreSimulation(load: Float64Array, { replicas, ready }: Simulation, coverage: number): Score {
   let [paid, wanted, missed, minutesShort] = [0, 0, 0, 0];
   for (let minute = 0; minute < load.length; minute++) {
     const demand = load[minute]!;

@@ -3,7 +3,7 @@ import { MINUTE_MS, type TimeRange } from "../time.ts";
 import { createFleet, type FleetSettings } from "./simulated-hpa.ts";
 
 /** A fleet's course, a value a minute. */
-export interface Course {
+export interface Simulation {
   replicas: Float64Array;
   ready: Float64Array;
 }
@@ -20,12 +20,12 @@ export function loadByMinute(series: Series, capacityRps: number, { fromMs, toMs
  * Runs an HPA above a floor that is set every `intervalMs`. Each minute it reads the mean of the last `stepMs`. Had it
  * a step's own mean from that step's first minute, it would be seeing the future.
  */
-export function replay(
+export function simulate(
   load: Float64Array,
   floors: ArrayLike<number>,
   { intervalMs, stepMs }: { intervalMs: number; stepMs: number },
   settings: FleetSettings,
-): Course {
+): Simulation {
   const fleet = createFleet(settings);
   const course = { replicas: new Float64Array(load.length), ready: new Float64Array(load.length) };
   const windowMinutes = Math.round(stepMs / MINUTE_MS);

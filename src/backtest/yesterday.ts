@@ -1,10 +1,16 @@
 import { mean, sum } from "d3-array";
-import type { ForecastPoint } from "../forecast/contract.ts";
+
 import { type Measurements, STEP_MS, valueAt } from "../learning/measurements.ts";
 import { indexAt, peakIn, type Series } from "../series.ts";
 import { coveredRange, type SizedTarget } from "../target.ts";
 import { MINUTE_MS, type TimeRange } from "../time.ts";
 import { localTime } from "../wording.ts";
+
+export interface ForecastPoint {
+  timeMs: number;
+  expectedRps: number;
+  upperRps: number;
+}
 
 export interface ForecastScore {
   /** Each as it was made at its tick. */
@@ -64,8 +70,11 @@ export function minutesUnderCapacity(
   if (!measurements?.columns.replicas) return undefined;
   let minutes = 0;
   for (let index = indexAt(series, range.fromMs) + 1; index <= indexAt(series, range.toMs); index++) {
-    if (series.rates[index]! > valueAt(measurements, "replicas", index) * target.capacityRps)
-      minutes += STEP_MS / MINUTE_MS;
+    if (
+      series.rates[index]! >
+      valueAt(measurements, "replicas", Math.floor((index * series.stepMs) / STEP_MS)) * target.capacityRps
+    )
+      minutes += series.stepMs / MINUTE_MS;
   }
   return minutes;
 }

@@ -1,7 +1,8 @@
 import { Document, type Node, type YAMLMap, type YAMLSeq } from "yaml";
+import { describeObject, kindOf } from "../autoscalers/kinds.ts";
 import type { ServedModel } from "../diagnosis/checks.ts";
 import { isPodOf, type Workload } from "../floor/workload.ts";
-import { describeObject, type ObjectReference } from "../target.ts";
+import type { ObjectReference } from "../target.ts";
 
 export interface Candidate {
   object: ObjectReference;
@@ -27,12 +28,12 @@ function seriesOf({ object, workloadName, workload }: Candidate, served: ServedM
 }
 
 function draftTarget(document: Document, candidate: Candidate, own: ServedModel[], survey: Survey): Node {
-  const { kind, namespace, name } = candidate.object;
+  const { namespace, name } = candidate.object;
   const models = [...new Set(own.map(({ model }) => model))];
   const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
   const target = document.createNode({
     name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
-    [kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}`,
+    [kindOf(candidate.object).setting]: `${namespace}/${name}`,
     model: models.length === 1 ? models[0] : models,
     metricPrefix: own[0]?.metricPrefix === "vllm:" ? undefined : own[0]?.metricPrefix,
     minReplicas: candidate.resting,

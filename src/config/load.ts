@@ -1,10 +1,12 @@
+import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
-import { type Document, isNode, LineCounter, parse, parseDocument } from "yaml";
+import { type Document, isNode, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
+import { KINDS } from "../autoscalers/kinds.ts";
 import { messageOf, UsageError } from "../errors.ts";
 import { readTextFile } from "../files/text-file.ts";
 import { nearest } from "../nearest.ts";
-import type { ObjectReference, Target } from "../target.ts";
+import { objectOf, type ObjectReference, type TargetConfig } from "../target.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
 import { configSchema } from "./schema.ts";
 
@@ -33,8 +35,8 @@ function toData(document: Document, lines: LineCounter, file: string): unknown {
   }
 }
 
-/** Checks the whole config at once, so that every fault is listed with its line. */
-export function parseConfig(source: string, file: string): Config {
+/** Checks the whole config at once, so that every mistake is listed with its line. */
+export function parseConfig(source: string, file: string, keep = (data: unknown): unknown => data): Config {
   const lines = new LineCounter();
   // Text pasted from a web page or a chat brings no-break spaces and code fences with it.
   const plain = source.replaceAll("\u00A0", " ").replaceAll(/^```\w*$/gm, "");
@@ -46,7 +48,7 @@ export function parseConfig(source: string, file: string): Config {
     faults.push(`${file}:${lineOf(document, lines, at)}: ${setting}${message}`);
   };
 
-  const written = configSchema.safeParse(toData(document, lines, file));
+  const written = configSchema.safeParse(keep(toData(document, lines, file)));
   for (const issue of written.error?.issues ?? []) {
     const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
     complain(issue.path, issue.message, [...issue.path, ...key]);
@@ -65,16 +67,15 @@ export function loadConfig(file: string): Config {
   return parseConfig(readConfigFile(file), file);
 }
 
-/** Only the objects of a config whose shape the chart has checked, for when its values are faulty. */
+/** Reads only each target's object, for when other settings are wrong. */
 export function loadObjects(file: string): ObjectReference[] {
-  const { targets } = parse(readConfigFile(file)) as { targets: { hpa?: string; scaledObject?: string }[] };
-  return targets.map(({ hpa, scaledObject = "" }) => {
-    const [namespace = "", name = ""] = (hpa ?? scaledObject).split("/");
-    return { kind: hpa ? "HorizontalPodAutoscaler" : "ScaledObject", namespace, name };
-  });
+  const objects = z.object(Object.fromEntries(KINDS.map(({ setting }) => [setting, z.unknown().optional()])));
+  const named = objects.transform((object) => ({ ...object, name: randomUUID() }));
+  const onlyObjects = (data: unknown): unknown => z.object({ targets: z.array(named) }).parse(data);
+  return parseConfig(readConfigFile(file), file, onlyObjects).targets.map(objectOf);
 }
 
-export function selectTargets({ targets }: Config, name: string | undefined): Target[] {
+export function selectTargets({ targets }: Config, name: string | undefined): TargetConfig[] {
   if (name === undefined) return targets;
   const chosen = targets.filter((target) => target.name === name);
   if (chosen.length > 0) return chosen;

@@ -1,13 +1,7 @@
 import { resolve } from "node:path";
+import { describeObject, KINDS } from "../autoscalers/kinds.ts";
 import type { PrometheusSettings } from "../sources/prometheus/client.ts";
-import {
-  DEFAULTS,
-  type DemandSource,
-  describeObject,
-  type ObjectReference,
-  type Schedule,
-  type Target,
-} from "../target.ts";
+import { DEFAULTS, type DemandSource, type ObjectReference, type Schedule, type TargetConfig } from "../target.ts";
 import { SECOND_MS, type TimeRange } from "../time.ts";
 import { clockTime } from "../wording.ts";
 import type { WrittenConfig, WrittenSchedule, WrittenTarget } from "./schema.ts";
@@ -20,7 +14,7 @@ export interface Config {
   slackChannel?: string | undefined;
   /** Minutes after local midnight. */
   reportAtMinute: number;
-  targets: Target[];
+  targets: TargetConfig[];
 }
 
 /** Reports a fault at a setting, named by its path from the group being read. */
@@ -58,12 +52,17 @@ function resolveRange({ from, to }: { from: string; to: string }, timezone: stri
   return { fromMs, toMs };
 }
 
-function resolveObject({ hpa, scaledObject }: WrittenTarget, complain: Complain): ObjectReference | undefined {
-  if (hpa && scaledObject) complain(["scaledObject"], "cannot be set beside hpa; keep the one that owns the workload");
-  if (hpa) return { kind: "HorizontalPodAutoscaler", ...hpa };
-  if (scaledObject) return { kind: "ScaledObject", ...scaledObject };
-  complain([], "needs hpa: namespace/name, or scaledObject: namespace/name");
-  return undefined;
+function resolveObject(written: WrittenTarget, complain: Complain): ObjectReference | undefined {
+  const objects = written as Record<string, Omit<ObjectReference, "kind"> | undefined>;
+  const [kind, other] = KINDS.filter(({ setting }) => objects[setting]);
+  if (!kind)
+    complain(
+      [],
+      `needs its autoscaler as namespace/name, in one of: ${KINDS.map(({ setting }) => setting).join(", ")}`,
+    );
+  else if (other)
+    complain([other.setting], `cannot be set beside ${kind.setting}; keep the one that scales the workload`);
+  return kind && { kind: kind.name, ...objects[kind.setting]! };
 }
 
 function resolveDemand(written: WrittenTarget, complain: Complain): DemandSource | undefined {
@@ -91,24 +90,21 @@ function resolveDemand(written: WrittenTarget, complain: Complain): DemandSource
   return query ? { kind: "query", query } : undefined;
 }
 
-type Sizing = Omit<Target, "name" | "observe" | "timezone" | "holidays" | "schedules" | "events" | "exclude">;
+type Sizing = Omit<TargetConfig, "name" | "observe" | "timezone" | "holidays" | "schedules" | "events" | "exclude">;
 
 function resolveSizing(written: WrittenTarget, config: WrittenConfig): Sizing {
   return {
-    capacityRps: written.capacity,
-    coldStartMs: written.coldStart ?? DEFAULTS.coldStartMs,
-    measuresColdStart: written.coldStart === undefined,
+    replica: { capacityRps: written.capacity, coldStartMs: written.coldStart, gpusPerReplica: written.gpusPerReplica },
     intervalMs: config.interval ?? DEFAULTS.intervalMs,
     coverage: written.coverage ?? DEFAULTS.coverage,
     minReplicas: written.minReplicas ?? 0,
     maxFloor: written.maxFloor,
-    gpusPerReplica: written.gpusPerReplica,
     gpuHourPrice: written.gpuHourPrice ?? config.gpuHourPrice,
     currency: config.currency?.toUpperCase() ?? DEFAULTS.currency,
   };
 }
 
-function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: Complain): Target {
+function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: Complain): TargetConfig {
   const object = resolveObject(written, complain);
   const timezone = written.timezone ?? config.timezone ?? DEFAULTS.timezone;
   const holidays = written.holidays ?? [];

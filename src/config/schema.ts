@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 import * as values from "./values.ts";
+import { KINDS } from "../autoscalers/kinds.ts";
+import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 
 const MAX_TARGETS = 2000;
 
@@ -56,8 +57,7 @@ const range = { name: label.optional(), from: field(values.moment), to: field(va
 
 const target = group({
   name: text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u).optional(),
-  hpa: field(values.objectName).optional(),
-  scaledObject: field(values.objectName).optional(),
+  ...Object.fromEntries(KINDS.map(({ setting }) => [setting, field(values.objectName).optional()])),
   model: oneOrMore(text("vLLM's model_name label"))
     .refine((models) => models.length > 0, "needs at least one name")
     .optional(),

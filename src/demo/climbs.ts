@@ -1,7 +1,7 @@
 import { sum } from "d3-array";
 import type { Reason } from "../floor/reasons.ts";
 import { MINUTE_MS } from "../time.ts";
-import type { Course } from "../backtest/simulate.ts";
+import type { Simulation } from "../backtest/simulate.ts";
 
 export interface TickFloor {
   timeMs: number;
@@ -28,7 +28,7 @@ export interface Climb {
 const WATCHED_MINUTES = 60;
 
 /** `alone` is the same fleet with no floor. Both courses start at the first tick. */
-export function findClimbs(ticks: TickFloor[], load: Float64Array, course: Course, alone: Course): Climb[] {
+export function findClimbs(ticks: TickFloor[], load: Float64Array, course: Simulation, alone: Simulation): Climb[] {
   const startMs = ticks[0]?.timeMs ?? 0;
   const rises = (index: number): boolean => (ticks[index]?.floor ?? -1) > (ticks[index - 1]?.floor ?? Infinity);
   return ticks.flatMap(({ timeMs, reason }, index): Climb[] => {
@@ -41,7 +41,7 @@ export function findClimbs(ticks: TickFloor[], load: Float64Array, course: Cours
     const peakLoad = Math.max(...hour);
     const needed = Math.min(to, Math.ceil(peakLoad));
     const readyMinute = course.ready.subarray(first, first + WATCHED_MINUTES).findIndex((ready) => ready >= needed);
-    const unserved = ({ ready }: Course): number =>
+    const unserved = ({ ready }: Simulation): number =>
       sum(hour, (demand, minute) => Math.max(0, demand - ready[first + minute]!)) / sum(hour);
     return [
       {

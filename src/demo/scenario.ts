@@ -1,11 +1,11 @@
 import type { DateTime } from "luxon";
 import type { Series } from "../series.ts";
-import { plainTarget, type SizedTarget } from "../target.ts";
+import { defaultConfig, type TargetConfig } from "../target.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
 import { generateTraffic } from "./traffic.ts";
 
 export interface DemoScenario {
-  target: SizedTarget;
+  config: TargetConfig;
   series: Series;
   week: TimeRange;
 }
@@ -35,12 +35,10 @@ export function demoScenario(): DemoScenario {
   const shape = (local: DateTime): number =>
     officeDay(local) + 18 * between((local.toMillis() - launchMs) / HOUR_MS, 0, 1, 0.1);
   return {
-    target: {
-      ...plainTarget("llama"),
-      object: { kind: "HorizontalPodAutoscaler", namespace: "inference", name: "llama" },
-      gpusPerReplica: 2,
+    config: {
+      ...defaultConfig("llama"),
+      replica: { capacityRps: 4, gpusPerReplica: 2 },
       gpuHourPrice: 3,
-      capacityRps: 4,
       timezone: TIMEZONE,
       events: [launch],
     },

@@ -1,10 +1,10 @@
-import type { Plan } from "../floor/result.ts";
-import type { Reaction } from "../floor/autoscaler.ts";
+import type { Scaling } from "../floor/autoscaler.ts";
+import { firstCap, type Plan } from "../floor/result.ts";
 import { calendarWindows } from "../floor/schedules.ts";
-import { firstCap } from "../floor/timeline.ts";
 import { nearest } from "../nearest.ts";
 import type { Series } from "../series.ts";
-import type { ModelDemand, Target } from "../target.ts";
+import type { ModelSeries } from "../sources/prometheus/queries.ts";
+import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
 import { counted, dateAndTime, dayAndTime, span } from "../wording.ts";
 import { type Finding, fromNotice } from "./finding.ts";
@@ -20,7 +20,7 @@ export interface ServedModel {
 const WINDOWS_SHOWN = 3;
 
 export function suggestSeries(
-  { models, metricPrefix, labels, scope }: ModelDemand,
+  { models, metricPrefix, labels, scope }: ModelSeries,
   served: readonly ServedModel[],
 ): Finding {
   const failure = (code: string, message: string): Finding => ({ code, level: "failure", message });
@@ -66,9 +66,9 @@ export function checkHistory({ rates, stepMs }: Series): Finding {
   return { code: "short-history", level: "warning", message };
 }
 
-export function checkReaction({ metrics }: Reaction, metricFailure: string | undefined): Finding {
+export function checkScaling({ metrics }: Scaling, metricFailure: string | undefined): Finding {
   if (metricFailure !== undefined) {
-    const message = `The HPA cannot read its metric, so it scales neither above the floor nor down from it (${metricFailure}). Mend the metrics adapter.`;
+    const message = `The HPA cannot read its metric, so it scales neither above the floor nor down from it (${metricFailure}). Fix the metrics adapter.`;
     return { code: "hpa-metric-unreadable", level: "failure", message };
   }
   if (metrics.every(({ name }) => name === "cpu" || name === "memory")) {

@@ -1,3 +1,4 @@
+import { floorPathOf, kindOf } from "../autoscalers/kinds.ts";
 import type { ObjectReference } from "../target.ts";
 import type { Finding } from "./finding.ts";
 
@@ -10,7 +11,8 @@ const NAMES: Record<Deployer, string> = {
   helm: "Helm",
 };
 
-function ignoreRule(deployer: Deployer, { kind, namespace, name }: ObjectReference, path: string): string | undefined {
+function ignoreRule(deployer: Deployer, object: ObjectReference, path: string): string | undefined {
+  const { kind, namespace, name } = object;
   const flux = `- paths: [${path}]\n  target: { kind: ${kind}, name: ${name}, namespace: ${namespace} }`;
   const indented = (spaces: number): string => flux.replaceAll(/^/gm, " ".repeat(spaces));
   switch (deployer) {
@@ -18,7 +20,7 @@ function ignoreRule(deployer: Deployer, { kind, namespace, name }: ObjectReferen
       // The first part alone hides the difference, but a sync still resets the field.
       return `spec:
   ignoreDifferences:
-    - { group: ${kind === "ScaledObject" ? "keda.sh" : "autoscaling"}, kind: ${kind}, name: ${name}, namespace: ${namespace}, jsonPointers: [${path}] }
+    - { group: ${kindOf(object).resource.group}, kind: ${kind}, name: ${name}, namespace: ${namespace}, jsonPointers: [${path}] }
   syncPolicy:
     syncOptions: [RespectIgnoreDifferences=true]`;
     case "flux-kustomization":
@@ -30,8 +32,10 @@ function ignoreRule(deployer: Deployer, { kind, namespace, name }: ObjectReferen
   }
 }
 
-export function gitOpsFinding(deployer: Deployer, object: ObjectReference, floorField: string): Finding {
-  const snippet = ignoreRule(deployer, object, `/spec/${floorField}`);
+export function gitOpsFinding(deployer: Deployer, object: ObjectReference): Finding {
+  const path = floorPathOf(object);
+  const floorField = path.at(-1)!;
+  const snippet = ignoreRule(deployer, object, `/${path.join("/")}`);
   const problem = `${NAMES[deployer]} deploys this object, and resets a raised floor if its manifest sets ${floorField}.`;
   const advice = `Leave ${floorField} out of the manifest and set minReplicas in Forewarm's config${snippet ? ", or add this rule:" : "."}`;
   return {

@@ -1,24 +1,25 @@
 import type { ObjectReference } from "../target.ts";
 import type { Notice } from "./reasons.ts";
-import type { Workload } from "./workload.ts";
 
-/** A floor as the object holds it: a ScaledObject may leave it unset, which means zero. */
+/** A floor as the object holds it. Null means that the field is unset. */
 export type FloorValue = number | null;
 
-/** What Forewarm remembers on the object between runs. */
-export interface FloorRecord {
+/** What Forewarm remembers about an autoscaler between runs. */
+export interface FloorState {
   userValue: FloorValue;
+  /** The last value that Forewarm wrote. */
   written: FloorValue;
   tickMs: number;
-  /** The last forecast floor, held while there is no history. */
+  /** The last forecast floor, which is held while there is no history. */
   forecastFloor?: number | undefined;
-  /** What the load then needed, so that `restore --all` can tell what it would cut. */
+  /** The replicas that the load needed at that tick, so that `restore --all` can check what it would remove. */
   loadReplicas?: number | undefined;
+  /** When history stopped arriving. */
   troubleSinceMs?: number | undefined;
-  /** How far the floor stood above the stored forecast when Prometheus went down. */
+  /** How far the floor was above the stored forecast when Prometheus went down. */
   excessReplicas?: number | undefined;
   reverts: number;
-  /** When the floor last left the user's value; kept only while reverts are being counted. */
+  /** When the floor was last raised from the user's value. It is kept only while reverts are being counted. */
   raisedAtMs?: number | undefined;
   contestedUntilMs?: number | undefined;
 }
@@ -28,72 +29,55 @@ export interface Pin {
   untilMs: number;
 }
 
-/** An HPA or a ScaledObject, as far as the floor is concerned. */
-export interface Scaler {
-  value: FloorValue;
-  /** The lowest floor that this kind of object accepts. */
-  lowest: number;
-  maximum: number;
-  record?: FloorRecord | undefined;
-  pin?: Pin | undefined;
-  /** Why a raise would do nothing, if so. */
-  blocked?: Notice | undefined;
-  notices: Notice[];
-}
-
-/** The whole wanted state: an absent record is removed. The pin is left alone unless given; null removes it. */
-export interface Change {
-  value: FloorValue;
-  record: FloorRecord | undefined;
-  pin?: Pin | null;
-}
-
-export interface FloorEvent {
-  reason: string;
-  message: string;
-  warning: boolean;
-  timeMs: number;
-}
-
-export interface WorkloadReference {
+export interface WorkloadReference extends ObjectReference {
   apiVersion: string;
-  kind: string;
-  namespace: string;
-  name: string;
 }
 
-/** How the autoscaler reacts above the floor. */
-export interface Reaction {
-  /** A name may be a KEDA trigger's query. `perReplica` is the value that it aims at, if that is an average. */
+/** How the autoscaler scales above the floor. */
+export interface Scaling {
+  /** `name` is the metric's name or query. `perReplica` is its threshold, if that is an average over replicas. */
   metrics: { name: string; perReplica?: number | undefined }[];
   scaleDownWindowMs?: number | undefined;
 }
 
-/** A scaler as it was read, and the ways to act on that reading. */
-export interface LiveScaler extends Scaler {
+/** The parts of an autoscaler that exist only in a real cluster. */
+export interface LiveObject {
+  reference: ObjectReference;
   workload: WorkloadReference;
-  reaction: Reaction;
-  readWorkload(): Promise<Workload | undefined>;
-  /** Whether the namespace has a pod of this name. */
-  hasPod(name: string): Promise<boolean>;
-  /** Fails with the code "conflict" if the object has changed since it was read. */
-  write(change: Change): Promise<void>;
-  /** Gives up field ownership, so that a server-side apply does not collide with us. */
-  disown(): Promise<void>;
-  announce(event: FloorEvent): Promise<void>;
-  /** The replicas that the autoscaler's own metrics ask for; zero where they cannot be read. */
-  replicasByMetrics(): Promise<number>;
+  scaling: Scaling;
+  /** The HPA that does the scaling: the object itself, or one that its controller made. */
+  hpaName: string;
+  metadata: { uid: string; resourceVersion: string; managedFields: { manager?: string | undefined }[] };
 }
 
-export interface Cluster {
-  read(object: ObjectReference): Promise<LiveScaler>;
+/** An autoscaler of any kind, as it was when it was read. */
+export interface Autoscaler {
+  value: FloorValue;
+  /** The lowest floor that this kind of object accepts. */
+  lowest: number;
+  maximum: number;
+  state?: FloorState | undefined;
+  pin?: Pin | undefined;
+  /** Set when a higher floor would have no effect. */
+  blocked?: Notice | undefined;
+  notices: Notice[];
+  live?: LiveObject;
 }
 
-/** Stands in where there is no object: resting is 1 and there is no cap. */
-export const UNBOUNDED_SCALER: Scaler = { value: 1, lowest: 1, maximum: Infinity, notices: [] };
+export type LiveAutoscaler = Autoscaler & { live: LiveObject };
 
-export function afterChange(scaler: Scaler, change: Change | undefined): Scaler {
-  if (!change) return scaler;
-  const pin = change.pin === undefined ? scaler.pin : (change.pin ?? undefined);
-  return { ...scaler, value: change.value, record: change.record, pin };
+/** What to write. An absent state is removed. An absent pin is left as it is, and a null pin is removed. */
+export interface Change {
+  value: FloorValue;
+  state: FloorState | undefined;
+  pin?: Pin | null;
+}
+
+/** Used where there is no object to read: the resting floor is 1, and there is no maximum. */
+export const DEFAULT_AUTOSCALER: Autoscaler = { value: 1, lowest: 1, maximum: Infinity, notices: [] };
+
+export function afterChange(autoscaler: Autoscaler, change: Change | undefined): Autoscaler {
+  if (!change) return autoscaler;
+  const pin = change.pin === undefined ? autoscaler.pin : (change.pin ?? undefined);
+  return { ...autoscaler, value: change.value, state: change.state, pin };
 }

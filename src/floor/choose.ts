@@ -1,18 +1,18 @@
 import type { Target } from "../target.ts";
 import { counted, dateAndTime, dayAndTime } from "../wording.ts";
-import type { DemandAssessment } from "./forecast-claim.ts";
-import type { Ownership } from "./ownership.ts";
+import type { Autoscaler, Pin } from "./autoscaler.ts";
+import { type Ownership, restingFloor } from "./ownership.ts";
 import type { Claim, Notice } from "./reasons.ts";
-import type { Pin, Scaler } from "./autoscaler.ts";
 import { calendarClaim } from "./schedules.ts";
 
 interface Choice extends Claim {
   notices: Notice[];
 }
 
-interface Findings {
+export interface Claims {
   ownership: Ownership;
-  demand: DemandAssessment;
+  forecast: Claim | undefined;
+  hasHistory: boolean;
   pin: Pin | undefined;
   tickMs: number;
 }
@@ -25,7 +25,7 @@ const CAPS = {
   "capped-by-max-floor": (limit: number) => `The maxFloor setting allows only ${limit}; raise it to cover the rest.`,
   "capped-by-maximum": (limit: number) => `The object's maximum allows only ${limit}; raise it to cover the rest.`,
   "capped-by-experience": (limit: number) =>
-    `Capacity is only a lower bound, so the floor stops at the ${limit} that the fleet has run; set capacity to go higher.`,
+    `Capacity is only a lower bound, so the floor stops at ${limit}, the most that this target has run. Set capacity to go higher.`,
 };
 
 function capped(choice: Choice, limit: number | undefined, code: keyof typeof CAPS): Choice {
@@ -33,52 +33,47 @@ function capped(choice: Choice, limit: number | undefined, code: keyof typeof CA
   return asChoice(limit, { code, message: `${choice.message} ${CAPS[code](limit)}` });
 }
 
+/** These caps limit the forecast, and never a value that a person set. */
 function cappedForecast({ maxFloor, provenReplicas }: Target, claim: Claim): Choice {
-  return capped(
-    capped({ ...claim, notices: [] }, provenReplicas, "capped-by-experience"),
-    maxFloor,
-    "capped-by-max-floor",
-  );
+  const proven = capped({ ...claim, notices: [] }, provenReplicas, "capped-by-experience");
+  return capped(proven, maxFloor, "capped-by-max-floor");
 }
 
-/** max(resting, schedules, min(maxFloor, forecast)): the cost guard caps the forecast, never a person's value. */
-function wanted(target: Target, resting: number, demand: DemandAssessment, tickMs: number): Choice {
+function largestClaim(target: Target, resting: number, { forecast, hasHistory, tickMs }: Claims): Choice {
   const floor = `resting floor of ${counted(resting, "replica")}`;
-  const message =
-    demand.memory.troubleSinceMs === undefined
-      ? `Nothing ahead needs more than the ${floor}.`
-      : `The ${floor} applies.`;
-  const forecast = demand.claim && cappedForecast(target, demand.claim);
+  const message = hasHistory ? `The ${floor} is enough.` : `The ${floor} applies.`;
+  const allowed = forecast && cappedForecast(target, forecast);
   let winner: Claim = { replicas: resting, reason: "resting", message };
-  for (const claim of [calendarClaim(target, tickMs), forecast]) {
+  for (const claim of [calendarClaim(target, tickMs), allowed]) {
     if (claim && claim.replicas > winner.replicas) winner = claim;
   }
-  const isShort = (demand.claim?.replicas ?? 0) > winner.replicas;
-  return { ...winner, notices: isShort ? (forecast?.notices ?? []) : [] };
+  const isShort = (forecast?.replicas ?? 0) > winner.replicas;
+  return { ...winner, notices: isShort ? (allowed?.notices ?? []) : [] };
 }
 
-function pinned(target: Target, scaler: Scaler, pin: Pin): Choice {
-  const replicas = Math.max(pin.replicas, scaler.lowest);
+function pinned(target: Target, { lowest }: Autoscaler, pin: Pin): Choice {
+  const replicas = Math.max(pin.replicas, lowest);
   const message = `Pinned at ${replicas} until ${dateAndTime(pin.untilMs, target.timezone)} (${target.timezone}).`;
   return { replicas, reason: "pinned", message, notices: [] };
 }
 
 function contested(target: Target, { userValue, reverts }: Ownership, untilMs: number): Choice {
   const message =
-    `Something reverted the floor ${reverts} times in a row, so it is left alone until ` +
-    `${dayAndTime(untilMs, target.timezone)}. Keep the minimum out of the manifest, or have the GitOps tool ignore it; ` +
-    "`forewarm restore` then lets the next run try at once.";
+    `Something reverted the floor ${reverts} times in a row, so Forewarm does not change it until ` +
+    `${dayAndTime(untilMs, target.timezone)}. Remove the minimum from the manifest, or make the GitOps tool ignore it. ` +
+    "Then run `forewarm restore`, so that the next run tries again.";
   return asChoice(userValue ?? 0, { code: "contested", message });
 }
 
-function uncapped(target: Target, scaler: Scaler, { ownership, demand, pin, tickMs }: Findings): Choice {
-  if (pin) return pinned(target, scaler, pin);
-  const { contestedUntilMs, userValue } = ownership;
-  if (contestedUntilMs !== undefined && !target.observe) return contested(target, ownership, contestedUntilMs);
-  return wanted(target, Math.max(target.minReplicas, userValue ?? 0), demand, tickMs);
+function uncapped(target: Target, autoscaler: Autoscaler, claims: Claims): Choice {
+  const { pin, ownership } = claims;
+  if (pin) return pinned(target, autoscaler, pin);
+  if (ownership.contestedUntilMs !== undefined && !target.observe)
+    return contested(target, ownership, ownership.contestedUntilMs);
+  return largestClaim(target, restingFloor(target, autoscaler), claims);
 }
 
-/** A pin comes first, then backing off from a fight, then the largest claim. Nothing passes the object's maximum. */
-export function chooseFloor(target: Target, scaler: Scaler, findings: Findings): Choice {
-  return capped(uncapped(target, scaler, findings), scaler.maximum, "capped-by-maximum");
+/** A pin comes first, then backing off from repeated reverts, then the largest claim. The maximum limits them all. */
+export function chooseFloor(target: Target, autoscaler: Autoscaler, claims: Claims): Choice {
+  return capped(uncapped(target, autoscaler, claims), autoscaler.maximum, "capped-by-maximum");
 }

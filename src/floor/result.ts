@@ -1,8 +1,9 @@
 import type { Origins } from "../learning/learn.ts";
 import type { Series } from "../series.ts";
 import type { Target } from "../target.ts";
+import { DAY_MS } from "../time.ts";
+import { dayAndTime } from "../wording.ts";
 import { type Notice, type Reason, type Status, statusOf } from "./reasons.ts";
-import type { PlannedTick } from "./timeline.ts";
 
 /** What a decision rested on. Rates are in requests a second. */
 export interface Basis {
@@ -35,6 +36,19 @@ export interface TargetResult {
   basis?: Basis;
 }
 
+export const PLAN_HORIZON_MS = DAY_MS;
+
+export interface PlannedTick {
+  timeMs: number;
+  /** Absent where there is no forecast. */
+  expectedRps?: number | undefined;
+  upperRps?: number | undefined;
+  floor: number;
+  reason: Reason;
+  /** Present when a cap keeps the floor below what is wanted. */
+  cap?: Notice | undefined;
+}
+
 export interface Plan extends TargetResult {
   target: Target;
   timeline: PlannedTick[];
@@ -45,4 +59,10 @@ export interface Plan extends TargetResult {
 export function withNotices<Result extends TargetResult>(result: Result, more: Notice[]): Result {
   const notices = [...result.notices, ...more];
   return { ...result, notices, status: statusOf(notices) };
+}
+
+/** The first time in a plan at which a cap limits the floor. */
+export function firstCap(timeline: readonly PlannedTick[], { timezone }: Target): Notice | undefined {
+  const { cap, timeMs = 0 } = timeline.find((tick) => tick.cap) ?? {};
+  return cap && { code: cap.code, message: `At ${dayAndTime(timeMs, timezone)}: ${cap.message}` };
 }

@@ -35,7 +35,7 @@ export interface WarmUp {
   sinceMs: number;
   coldStartMs: number;
   /** How long new nodes usually take; zero if that is not known. */
-  usualWaitMs: number;
+  nodeWaitMs: number;
 }
 
 const SLACK_MS = 2 * MINUTE_MS;
@@ -54,14 +54,14 @@ export function isPodOf(workloadName: string, pod: string): boolean {
 }
 
 /** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
-export function checkWarmUp({ replicas, floor, sinceMs, coldStartMs, usualWaitMs }: WarmUp, nowMs: number): Notice[] {
+export function checkWarmUp({ replicas, floor, sinceMs, coldStartMs, nodeWaitMs }: WarmUp, nowMs: number): Notice[] {
   const unready = replicas.filter(({ readyMs }) => readyMs === undefined);
   const ready = replicas.length - unready.length;
   if (ready >= floor) return [];
   const count = `Only ${ready} of ${counted(floor, "replica")} are ready`;
 
   const stuck = unready.filter(
-    ({ unschedulable, createdMs }) => unschedulable && nowMs - createdMs > usualWaitMs + SLACK_MS,
+    ({ unschedulable, createdMs }) => unschedulable && nowMs - createdMs > nodeWaitMs + SLACK_MS,
   );
   const [first] = stuck;
   if (first) {

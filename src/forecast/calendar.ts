@@ -2,10 +2,10 @@ import type { Calendar } from "../../models/contract.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
 import { zoneOffsets } from "../zone.ts";
 import type { ForecastSettings } from "./contract.ts";
-import type { Steps } from "./steps.ts";
+import type { StepGrid } from "./step-grid.ts";
 
 /** Places steps on the target's wall clock. */
-export function localCalendar(steps: Steps, { timezone, holidays }: ForecastSettings): Calendar {
+export function localCalendar(steps: StepGrid, { timezone, holidays }: ForecastSettings): Calendar {
   const offsetMsAt = zoneOffsets(timezone);
   const slotsPerDay = Math.max(1, Math.floor(DAY_MS / steps.stepMs));
   const holidayDays = new Set(holidays.map((date) => Date.parse(date) / DAY_MS));

@@ -1,79 +1,75 @@
-import type { Band, Prediction } from "../../models/contract.ts";
-import { errorQuantile, ERRORS } from "../../models/past-errors.ts";
+import type { DemandPrediction } from "../../models/demand-model.ts";
+import { meanExcess, quantile } from "../../models/distribution.ts";
+import type { DemandForecast } from "./contract.ts";
 
 /** A forecast of less than this share of one replica, and of the highest demand, is no traffic. */
 const NO_TRAFFIC = 0.01;
-/**
- * A replica is paid for while it loads, so adding one takes more expected use than keeping one: at coverage 0.95,
- * 6.7% against 3.7%.
- */
+/** A replica is paid for while it loads, so adding one takes more expected use than keeping one. */
 const HYSTERESIS = 1.35;
 
 export interface Sizing {
+  /** Requests a second that one replica serves well. */
   capacityRps: number;
   coverage: number;
 }
 
-function rateOf(value: number, { ceiling }: Prediction): number {
-  return Math.min(ceiling, Math.max(0, value)) ** 2;
+export interface Size {
+  /** The forecast floor, before any cap. Zero when no traffic is expected. */
+  replicas: number;
+  /** What set `replicas`: demand ahead, the load there is now, or a replica kept because it is wanted back soon. */
+  cause: "demand" | "present-load" | "hold";
+  upperRps: number;
+  /** What the newest sample needs, however old it is. */
+  loadReplicas: number;
 }
 
-function rateAt({ centre, spread }: Band, error: number, prediction: Prediction): number {
-  return rateOf(centre + spread * error, prediction);
+export function size({ prediction, expectedRps, load, hasGap }: DemandForecast, sizing: Sizing): Size {
+  const loadReplicas = replicasForLoad(load.rps, sizing);
+  const { coverage } = sizing;
+  if (!prediction) {
+    return {
+      replicas: replicasForLoad(expectedRps, sizing),
+      cause: "present-load",
+      upperRps: expectedRps,
+      loadReplicas,
+    };
+  }
+  const worth = (power: number, need = prediction.need): number =>
+    replicasWorthHaving({ ...prediction, need }, { ...sizing, coverage: coverage ** power });
+  const demand = worth(HYSTERESIS);
+  const present = hasGap ? 0 : loadReplicas;
+  const started = Math.max(0, ...prediction.earlierNeeds.map((need) => worth(HYSTERESIS, need)));
+  const replicas = Math.max(demand, present, Math.min(started, worth(1 / HYSTERESIS)));
+  const cause = replicas === demand ? "demand" : replicas === present ? "present-load" : "hold";
+  const upperRps = Math.max(expectedRps, quantile(prediction.peak, coverage), shiftingRate(prediction, coverage));
+  return { replicas, cause, upperRps, loadReplicas };
+}
+
+/** The expected demand, in requests a second, that is late with this many replicas in the time that the tick covers. */
+export function expectedLateRps(forecast: DemandForecast, capacityRps: number, replicas: number): number {
+  const { prediction, expectedRps } = forecast;
+  return prediction
+    ? meanExcess(prediction.need, replicas * capacityRps)
+    : Math.max(0, expectedRps - replicas * capacityRps);
 }
 
 /** The rate of a peak that may come early or late, where such peaks have come often enough to be worth covering. */
-function shiftingRate(prediction: Prediction, coverage: number): number {
-  const { shifting } = prediction;
-  return shifting && shifting.share > 1 - coverage ? rateOf(shifting.value, prediction) : 0;
-}
-
-export function ratesOf(prediction: Prediction, coverage: number): { expectedRps: number; upperRps: number } {
-  const expectedRps = rateOf(prediction.expected, prediction);
-  const upperRps = rateAt(prediction.peak, errorQuantile(prediction.shares, coverage), prediction);
-  return { expectedRps, upperRps: Math.max(expectedRps, upperRps, shiftingRate(prediction, coverage)) };
-}
-
-/** The replicas worth starting for a need. */
-export function replicasToAdd(
-  prediction: Prediction,
-  { capacityRps, coverage }: Sizing,
-  need = prediction.need,
-): number {
-  return replicasWorthHaving(prediction, need, { capacityRps, coverage: coverage ** HYSTERESIS });
-}
-
-/** The replicas that earlier needs started and that are still worth keeping. */
-export function replicasToKeep(
-  prediction: Prediction,
-  { capacityRps, coverage }: Sizing,
-  earlierNeeds: Band[],
-): number {
-  const started = earlierNeeds.map((need) => replicasToAdd(prediction, { capacityRps, coverage }, need));
-  const worthKeeping = replicasWorthHaving(prediction, prediction.need, {
-    capacityRps,
-    coverage: coverage ** (1 / HYSTERESIS),
-  });
-  return Math.min(worthKeeping, Math.max(0, ...started));
+function shiftingRate({ shifting }: DemandPrediction, coverage: number): number {
+  return shifting.probability > 1 - coverage ? shifting.rps : 0;
 }
 
 /** A replica is worth having when its expected use is more than `1 - coverage`. The first one is, for any traffic. */
-function replicasWorthHaving(prediction: Prediction, need: Band, { capacityRps, coverage }: Sizing): number {
-  const quantile = rateAt(need, errorQuantile(prediction.shares, coverage), prediction) / capacityRps;
+function replicasWorthHaving(prediction: DemandPrediction, { capacityRps, coverage }: Sizing): number {
+  const upper = quantile(prediction.need, coverage) / capacityRps;
   const forShifting = Math.round(shiftingRate(prediction, coverage) / capacityRps);
-  if (quantile <= NO_TRAFFIC * Math.min(1, prediction.ceiling ** 2 / capacityRps)) return forShifting;
+  if (upper <= NO_TRAFFIC * Math.min(1, prediction.maxRps / capacityRps)) return forShifting;
   // Replicas wholly below the quantile are worth it and those wholly above are not, which leaves one in doubt.
-  const whole = Math.floor(quantile);
-  let use = 0;
-  for (let bin = ERRORS.length - 1; bin >= 0; bin--) {
-    const above = rateAt(need, ERRORS[bin]!, prediction) / capacityRps - whole;
-    if (above <= 0) break;
-    use += prediction.shares[bin]! * Math.min(1, above);
-  }
+  const whole = Math.floor(upper);
+  const use = meanExcess(prediction.need, whole * capacityRps, capacityRps) / capacityRps;
   return Math.max(1, forShifting, use > 1 - coverage ? whole + 1 : whole);
 }
 
 /** The same rule for a rate that is certain: at coverage 0.95, 3.04 replicas of load need 3 and 3.06 need 4. */
-export function replicasForLoad(rps: number, { capacityRps, coverage }: Sizing): number {
+function replicasForLoad(rps: number, { capacityRps, coverage }: Sizing): number {
   return rps > 0 ? Math.max(1, Math.ceil(rps / capacityRps - (1 - coverage))) : 0;
 }

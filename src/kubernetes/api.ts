@@ -16,7 +16,7 @@ import { SECOND_MS } from "../time.ts";
 export interface Kubernetes {
   core: CoreV1Api;
   authorization: AuthorizationV1Api;
-  /** Also serves built-in groups, as plain JSON, so that HPAs and ScaledObjects share one path. */
+  /** Also serves built-in groups, as plain JSON, so that every kind of autoscaler is read in the same way. */
   objects: CustomObjectsApi;
   /** The pod's namespace, or that of the kubeconfig's context. */
   ownNamespace: string;

@@ -1,5 +1,6 @@
-import { type ConfigurationOptions, PatchStrategy, type V1ObjectMeta } from "@kubernetes/client-node";
+import { type ConfigurationOptions, PatchStrategy } from "@kubernetes/client-node";
 import pRetry from "p-retry";
+import { z } from "zod";
 import { hasCode } from "../errors.ts";
 import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
 
@@ -16,11 +17,16 @@ export interface Handle<Body> {
   read(): Promise<Body>;
   /** An object is a merge patch, and a list a JSON patch. */
   patch(body: object): Promise<Body>;
-  /** While we own a field, Helm 4 and server-side apply fail on it. Dropping our entry leaves the value in place. */
-  disown(known: Body): Promise<void>;
+  /** Removes Forewarm's managedFields entry, and leaves the values. While it is there, the user's server-side apply fails. */
+  releaseFields(known: unknown): Promise<void>;
 }
 
-function removals({ managedFields = [] }: V1ObjectMeta): object[] {
+const withManagers = z.object({
+  metadata: z.object({ managedFields: z.array(z.object({ manager: z.string().optional() })).optional() }),
+});
+
+function removals(object: unknown): object[] {
+  const { managedFields = [] } = withManagers.parse(object).metadata;
   const ours = managedFields.flatMap(({ manager }, index) => (manager === FIELD_MANAGER ? [index] : []));
   return ours.toReversed().flatMap((index) => [
     { op: "test", path: `/metadata/managedFields/${index}/manager`, value: FIELD_MANAGER },
@@ -49,9 +55,9 @@ export function handleFor<Body>(api: Kubernetes, description: string, requests: 
       (options) => requests.patch({ body, fieldManager: FIELD_MANAGER }, options),
       Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
     );
-  async function disown(known: Body): Promise<void> {
+  async function releaseFields(known: unknown): Promise<void> {
     const attempt = async (count: number): Promise<void> => {
-      const operations = removals(((count === 1 ? known : await read()) as { metadata: V1ObjectMeta }).metadata);
+      const operations = removals(count === 1 ? known : await read());
       if (operations.length > 0) await patch(operations);
     };
     // Another writer may have reordered the entries, which fails the test.
@@ -61,5 +67,5 @@ export function handleFor<Body>(api: Kubernetes, description: string, requests: 
       shouldRetry: ({ error }) => hasCode(error, "rejected", "conflict"),
     });
   }
-  return { read, patch, disown };
+  return { read, patch, releaseFields };
 }

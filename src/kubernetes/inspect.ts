@@ -1,16 +1,17 @@
-import type { V1ObjectMeta, V1ResourceAttributes } from "@kubernetes/client-node";
+import type { V1ResourceAttributes } from "@kubernetes/client-node";
+import type { KubernetesObject } from "../autoscalers/kind.ts";
+import { floorPathOf, kindOf } from "../autoscalers/kinds.ts";
 import type { Finding } from "../diagnosis/finding.ts";
 import { type Deployer, gitOpsFinding } from "../diagnosis/gitops.ts";
+import { STATE_ANNOTATION } from "../store/annotations.ts";
 import { storeName } from "../store/history.ts";
 import type { ObjectReference } from "../target.ts";
-import { STATE_ANNOTATION } from "../store/annotations.ts";
 import { call, type Kubernetes } from "./api.ts";
-import { hpaOf, readObject } from "./cluster.ts";
-import { KINDS } from "./objects.ts";
+import { readObject } from "./objects.ts";
 
 export interface Inspector {
   permissions(object: ObjectReference): Promise<Finding[]>;
-  surroundings(object: ObjectReference): Promise<{ findings: Finding[]; metricFailure: string | undefined }>;
+  gitOps(object: ObjectReference): Promise<Finding[]>;
 }
 
 const MARKS: [string, Deployer][] = [
@@ -23,7 +24,7 @@ const MARKS: [string, Deployer][] = [
 ];
 
 function deployerOf(
-  { labels, annotations = {}, managedFields = [] }: V1ObjectMeta,
+  { metadata: { labels, annotations, managedFields } }: KubernetesObject,
   floorField: string,
 ): Deployer | undefined {
   // Who applied which field shows that a manifest leaves the floor out, but only until we have written it.
@@ -36,8 +37,8 @@ function deployerOf(
 
 /** Reads need no check of their own, since the doctor makes them. */
 async function permissions(api: Kubernetes, object: ObjectReference, storeNamespace: string): Promise<Finding[]> {
-  const { kind, namespace, name } = object;
-  const { group, plural } = KINDS[kind].resource;
+  const { namespace, name } = object;
+  const { group, plural } = kindOf(object).resource;
   const store = { resource: "configmaps", namespace: storeNamespace, name: storeName(object) };
   const needs: [V1ResourceAttributes, Finding["level"], string][] = [
     [{ verb: "patch", group, resource: plural, namespace, name }, "failure", "no floor can be set"],
@@ -62,16 +63,9 @@ async function permissions(api: Kubernetes, object: ObjectReference, storeNamesp
 export function createInspector(api: Kubernetes, storeNamespace = api.ownNamespace): Inspector {
   return {
     permissions: (object) => permissions(api, object, storeNamespace),
-    async surroundings(reference) {
-      const object = await readObject(api, reference);
-      const { floorField } = KINDS[reference.kind];
-      const deployer = deployerOf(object.metadata, floorField);
-      const conditions = (await hpaOf(api, reference, object))?.status?.conditions;
-      return {
-        findings: deployer ? [gitOpsFinding(deployer, reference, floorField)] : [],
-        metricFailure: conditions?.find(({ type, reason }) => type === "ScalingActive" && reason?.startsWith("Failed"))
-          ?.message,
-      };
+    async gitOps(reference) {
+      const deployer = deployerOf(await readObject(api, reference), floorPathOf(reference).at(-1)!);
+      return deployer ? [gitOpsFinding(deployer, reference)] : [];
     },
   };
 }

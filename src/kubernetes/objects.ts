@@ -1,104 +1,50 @@
-import type {
-  V1ObjectMeta,
-  V2HorizontalPodAutoscalerSpec,
-  V2HorizontalPodAutoscalerStatus,
-} from "@kubernetes/client-node";
+import { quantityToScalar } from "@kubernetes/client-node/dist/util.js";
+import { type KubernetesObject, kubernetesObject } from "../autoscalers/kind.ts";
+import { describeObject, kindOf, KINDS } from "../autoscalers/kinds.ts";
 import { TargetError } from "../errors.ts";
-import type { Notice } from "../floor/reasons.ts";
-import type { Scaler, WorkloadReference } from "../floor/autoscaler.ts";
-import { describeObject, type ObjectReference } from "../target.ts";
-import { decodePin, decodeRecord, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
+import type { LiveAutoscaler } from "../floor/autoscaler.ts";
+import { decodePin, decodeState, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
+import type { ObjectReference } from "../target.ts";
+import type { Kubernetes } from "./api.ts";
+import { type Handle, openHandle } from "./handle.ts";
 
-interface ScaledObjectSpec {
-  minReplicaCount?: number;
-  maxReplicaCount?: number;
-  idleReplicaCount?: number;
-  triggers?: { type: string; metricType?: string; metadata?: Record<string, string> }[];
-  advanced?: { horizontalPodAutoscalerConfig?: Pick<V2HorizontalPodAutoscalerSpec, "behavior"> };
+export function parseQuantity(quantity: string): number {
+  return Number(quantityToScalar(quantity));
 }
 
-/** An HPA or a ScaledObject as the API server sends it. */
-export interface ScalerObject {
-  metadata: V1ObjectMeta;
-  spec: V2HorizontalPodAutoscalerSpec & ScaledObjectSpec;
-  status?: V2HorizontalPodAutoscalerStatus & { hpaName?: string };
+export function handleOf(api: Kubernetes, reference: ObjectReference): Handle<unknown> {
+  const { namespace, name } = reference;
+  return openHandle(api, { ...kindOf(reference).resource, namespace, name }, describeObject(reference));
 }
 
-export const KINDS = {
-  HorizontalPodAutoscaler: {
-    resource: { group: "autoscaling", version: "v2", plural: "horizontalpodautoscalers" },
-    floorField: "minReplicas",
-    lowest: 1,
-  },
-  ScaledObject: {
-    resource: { group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" },
-    floorField: "minReplicaCount",
-    lowest: 0,
-  },
-} as const;
-
-const KEDA_DEFAULT_MAXIMUM = 100;
-
-export function controllerOf({ metadata }: ScalerObject): { kind: string; name: string } | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller);
+export async function readObject(api: Kubernetes, reference: ObjectReference): Promise<KubernetesObject> {
+  return kubernetesObject.parse(await handleOf(api, reference).read());
 }
 
-/** The owner would put its own value back at once. */
-function refuseOwned(reference: ObjectReference, object: ScalerObject): void {
+export function controllerOf({ metadata }: KubernetesObject): { kind: string; name: string } | undefined {
+  return metadata.ownerReferences.find(({ controller }) => controller);
+}
+
+function refuseControlled(reference: ObjectReference, object: KubernetesObject): void {
   const owner = controllerOf(object);
   if (!owner) return;
-  const advice =
-    owner.kind === "ScaledObject"
-      ? `Point the target at it instead: scaledObject: ${reference.namespace}/${owner.name}`
-      : "Have it stop managing autoscaling (in KServe, autoscaler class external) and point the target at an HPA of your own.";
+  const setting = KINDS.find(({ name }) => name === owner.kind)?.setting;
+  const advice = setting
+    ? `Point the target at it instead: ${setting}: ${reference.namespace}/${owner.name}`
+    : "Turn off its autoscaling (in KServe, autoscaler class external) and point the target at an HPA of your own.";
   const problem = `${describeObject(reference)} belongs to the ${owner.kind} ${owner.name}, which would undo any change.`;
   throw new TargetError("owned-by-controller", `${problem} ${advice}`);
 }
 
-function blockedBy({ metadata, spec, status }: ScalerObject, kind: ObjectReference["kind"]): Notice | undefined {
-  const notice = (code: Notice["code"], cause: string, advice: string): Notice => ({
-    code,
-    message: `A higher floor does nothing while ${cause}. ${advice}`,
-  });
-  if (kind === "HorizontalPodAutoscaler") {
-    if (!status?.conditions?.some(({ reason }) => reason === "ScalingDisabled")) return undefined;
-    return notice(
-      "scaled-to-zero",
-      "the workload is scaled to zero by hand",
-      "Scale it to 1 to hand it back to the HPA.",
-    );
-  }
-  const { "autoscaling.keda.sh/paused": paused, "autoscaling.keda.sh/paused-replicas": held } =
-    metadata.annotations ?? {};
-  // KEDA takes anything that is not a spelling of false as true.
-  if (held !== undefined || (paused !== undefined && !/^(0|f|F|false|False|FALSE)$/.test(paused))) {
-    return notice("keda-paused", "KEDA is paused", "Remove the autoscaling.keda.sh/paused annotations.");
-  }
-  if (spec.idleReplicaCount === undefined) return undefined;
-  return notice(
-    "keda-idle",
-    "idleReplicaCount is set and the triggers are idle",
-    "Remove it, and use minReplicaCount: 0.",
-  );
-}
-
-/** A ScaledObject may leave out all but the name. */
-export function workloadOf({ namespace }: ObjectReference, { spec }: ScalerObject): WorkloadReference {
-  const { apiVersion, kind, name } = spec.scaleTargetRef;
-  return { apiVersion: apiVersion || "apps/v1", kind: kind || "Deployment", namespace, name };
-}
-
-export function toScaler(reference: ObjectReference, object: ScalerObject): Scaler {
-  refuseOwned(reference, object);
-  const { spec, metadata } = object;
-  const { floorField, lowest } = KINDS[reference.kind];
-  const state = metadata.annotations?.[STATE_ANNOTATION];
+export function toAutoscaler(reference: ObjectReference, object: KubernetesObject): LiveAutoscaler {
+  refuseControlled(reference, object);
+  const { metadata } = object;
+  const { workload, scaling, hpaName, ...floor } = kindOf(reference).read(object, parseQuantity);
+  const state = metadata.annotations[STATE_ANNOTATION];
   return {
-    value: spec[floorField] ?? null,
-    lowest,
-    maximum: spec.maxReplicas ?? spec.maxReplicaCount ?? KEDA_DEFAULT_MAXIMUM,
-    record: state === undefined ? undefined : decodeRecord(state),
-    blocked: blockedBy(object, reference.kind),
-    ...decodePin(metadata.annotations?.[PIN_ANNOTATION]),
+    ...floor,
+    ...decodePin(metadata.annotations[PIN_ANNOTATION]),
+    state: state === undefined ? undefined : decodeState(state),
+    live: { reference, workload, scaling, hpaName, metadata },
   };
 }

@@ -33,7 +33,7 @@ export function openTicker(api: Kubernetes, name: string): Ticker {
       if (!hasCode(error, "not-found")) throw error;
     });
   const set = async (handle: Handle<Runner>, spec: Runner["spec"]): Promise<void> =>
-    handle.disown(await handle.patch({ spec }));
+    handle.releaseFields(await handle.patch({ spec }));
 
   async function checkStopped(): Promise<void> {
     const labelSelector = `forewarm/ticker=${name}`;
@@ -69,7 +69,7 @@ export function openTicker(api: Kubernetes, name: string): Ticker {
       });
       const config = parseDocument((await configMap.read()).data?.[CONFIG_KEY] ?? "");
       for (const index of indexes.toReversed()) config.deleteIn(["targets", index]);
-      await configMap.disown(await configMap.patch({ data: { [CONFIG_KEY]: config.toString() } }));
+      await configMap.releaseFields(await configMap.patch({ data: { [CONFIG_KEY]: config.toString() } }));
     },
     async resume() {
       for (const [handle, spec] of undo) await set(handle, spec);

@@ -1,6 +1,6 @@
 import { NOTICE_STATUS } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
-import type { Target } from "../target.ts";
+import type { TargetConfig } from "../target.ts";
 import { SECOND_MS } from "../time.ts";
 
 export const GAUGES = {
@@ -25,7 +25,7 @@ export interface Snapshot {
   values: Partial<Record<keyof typeof GAUGES, number | undefined>>;
 }
 
-export function snapshotOf(target: Target, result: TargetResult, nowMs: number): Snapshot {
+export function snapshotOf(target: TargetConfig, result: TargetResult, nowMs: number): Snapshot {
   const { name, status, floor, applied, userValue = 0, basis, seconds, notices } = result;
   const isDecided = floor !== null && result.reason !== "future-tick";
   const values = {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { hasCode, mayHaveArrived, messageOf } from "../errors.ts";
-import type { Shelves } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import type { Reported } from "../report/daily.ts";
 import { reportMessage } from "../report/slack/report-message.ts";
 import type { Slack } from "../slack/client.ts";
@@ -14,7 +14,7 @@ export interface Posting {
 
 /** Posts once a date. The claim is made first and given back only if the message surely did not arrive. */
 export async function postReport(
-  { shelves, slack }: { shelves: Shelves; slack: Slack },
+  { store, slack }: { store: Store; slack: Slack },
   reports: readonly Reported[],
   { date, force }: Posting,
 ): Promise<string> {
@@ -33,7 +33,7 @@ export async function postReport(
     return !today.some(([other]) => other === key);
   };
   let caveat = "";
-  const isOurs = await editLedger(shelves, claim).catch((error: unknown) => {
+  const isOurs = await editLedger(store, claim).catch((error: unknown) => {
     // Where no run can keep the ledger, a report that may double beats none. A passing fault is left to a retry.
     if (!force && !hasCode(error, "forbidden", "no-cluster", "not-found")) throw error;
     caveat = ` Another run would post it again: ${messageOf(error)}`;
@@ -43,7 +43,7 @@ export async function postReport(
   try {
     await slack.post(reportMessage(reports, true), reportMessage(reports, false));
   } catch (error) {
-    if (isOurs && !caveat && !mayHaveArrived(error)) await editLedger(shelves, (ledger) => delete ledger.reports[key]);
+    if (isOurs && !caveat && !mayHaveArrived(error)) await editLedger(store, (ledger) => delete ledger.reports[key]);
     throw error;
   }
   return `Posted the report for ${date} to Slack.${caveat}`;

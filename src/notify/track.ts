@@ -2,7 +2,7 @@ import { NOTICE_STATUS, type NoticeCode } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
 import { MINUTE_MS } from "../time.ts";
 
-export interface News {
+export interface Alert {
   target: string;
   isCleared: boolean;
   title: string;
@@ -88,11 +88,11 @@ export function trackAlerts(
   before: Record<string, Tracked>,
   result: TargetResult,
   nowMs: number,
-): { tracked: Record<string, Tracked>; news: News[] } {
+): { tracked: Record<string, Tracked>; news: Alert[] } {
   if (result.reason === "stale-tick") return { tracked: before, news: [] };
   const target = result.name;
   const failures = result.notices.filter(({ code }) => NOTICE_STATUS[code] === "failed" && code !== "contested");
-  const news = result.notices.flatMap(({ code, message }): News[] =>
+  const news = result.notices.flatMap(({ code, message }): Alert[] =>
     HAPPENINGS[code] ? [{ target, message, ...HAPPENINGS[code] }] : [],
   );
   const tracked: Record<string, Tracked> = {};

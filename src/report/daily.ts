@@ -1,9 +1,8 @@
 import { greatest, groups, sum } from "d3-array";
 import type { Yesterday } from "../backtest/yesterday.ts";
-import { NOTICE_STATUS, type Notice } from "../floor/reasons.ts";
-import type { Plan, TargetResult } from "../floor/result.ts";
+import { type Notice, NOTICE_STATUS } from "../floor/reasons.ts";
+import { firstCap, type Plan, PLAN_HORIZON_MS, type TargetResult } from "../floor/result.ts";
 import { calendarWindows } from "../floor/schedules.ts";
-import { firstCap, PLAN_HORIZON_MS } from "../floor/timeline.ts";
 import { MINUTE_MS } from "../time.ts";
 import { counted, dayAndTime, figure, rate, span, wholePercent } from "../wording.ts";
 import { cost, gpuHours, money, spending } from "./cost.ts";
@@ -125,6 +124,6 @@ export function pastDay({ yesterday, target }: DayReport): string[] {
     `The upper forecast held ${wholePercent(held)} of the time (the aim is ${wholePercent(target.coverage)}).`,
     ...(minutesShort === undefined ? [] : [`The fleet was under capacity for ${span(minutesShort * MINUTE_MS)}.`]),
     ...(felt.length > 0 ? [`At the 95th percentile, users waited ${felt.join(" and ")}.`] : []),
-    `The floor ${isReplayed ? "comes, in a replay, to" : "kept"} ${spending(target, yesterday.floorReplicaHours)}.`,
+    `${isReplayed ? "Estimated cost of the floor (simulated)" : "Cost of the floor"}: ${spending(target, yesterday.floorReplicaHours)}.`,
   ];
 }

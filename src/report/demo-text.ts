@@ -46,7 +46,7 @@ export function demoText(week: DemoWeek, colors: Colors): string {
   const inTime = large.filter(({ readyMs = Infinity, peakMs }) => readyMs <= peakMs);
   const head = ["Rises from", "Floor", "Why", "Ready", "Peak", "Unserved", "HPA alone"];
   return [
-    colors.bold("A working week of generated traffic, with the real run job and a simulated HPA"),
+    colors.bold("A working week of generated traffic, with Forewarm's real decisions and a simulated HPA"),
     `One replica serves ${rate(target.capacityRps)} and takes ${span(target.coldStartMs)} to start. Times are in ${target.timezone}.`,
     "",
     ...weekCharts(week, colors),

@@ -1,6 +1,5 @@
 import type { Reason } from "../floor/reasons.ts";
-import type { Plan } from "../floor/result.ts";
-import type { PlannedTick } from "../floor/timeline.ts";
+import type { Plan, PlannedTick } from "../floor/result.ts";
 import { HOUR_MS } from "../time.ts";
 
 /** A part of the day that reads as one row. */

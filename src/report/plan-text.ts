@@ -1,5 +1,4 @@
-import type { Plan } from "../floor/result.ts";
-import { firstCap, PLAN_HORIZON_MS } from "../floor/timeline.ts";
+import { firstCap, type Plan, PLAN_HORIZON_MS } from "../floor/result.ts";
 import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
 import { spending } from "./cost.ts";
 import { floorRange, floorReplicaHours, stretchesOf } from "./plan-summary.ts";
@@ -8,7 +7,7 @@ import { type Colors, noticeLines, sparkline, table } from "./terminal.ts";
 
 const CHART_WIDTH = 48;
 const BARS_PER_LABEL = 8;
-const LATER_FLOORS = "Later floors are the likely ones; Upper also holds what is unsure until then.";
+const LATER_FLOORS = "Later floors are estimates. Upper includes long-range uncertainty, so it can exceed the floor.";
 
 export function timeAxis(fromMs: number, timezone: string): string {
   return Array.from({ length: CHART_WIDTH / BARS_PER_LABEL }, (_, label) => {
@@ -56,7 +55,7 @@ export function planText(plan: Plan, colors: Colors): string {
     "",
     table(head, rows, models ? [1, 2, 3] : [1], colors),
     "",
-    `  ${day}: the floor keeps ${spending(target, floorReplicaHours(plan))}.`,
+    `  ${day}. Estimated cost of the floor: ${spending(target, floorReplicaHours(plan))}.`,
     ...Object.values(origins).map((origin) => `  ${origin}`),
     ...(models ? [colors.dim(`  ${LATER_FLOORS}\n  The forecast blends: ${models.join(", ")}.`)] : []),
   ].join("\n");

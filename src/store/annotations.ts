@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { TargetError } from "../errors.ts";
 import type { Notice } from "../floor/reasons.ts";
-import type { FloorRecord, Pin } from "../floor/autoscaler.ts";
+import type { FloorState, Pin } from "../floor/autoscaler.ts";
 import { isoTime } from "../time.ts";
 
 export const STATE_ANNOTATION = "forewarm/state";
@@ -14,7 +14,7 @@ const time = z.iso
   .or(z.iso.datetime({ offset: true, precision: -1 }))
   .transform((text) => Date.parse(text));
 
-const storedRecord = z.object({
+const storedState = z.object({
   version: z.literal(VERSION),
   userValue: count.nullable(),
   written: count.nullable(),
@@ -43,27 +43,27 @@ function optionalTime(timeMs: number | undefined): string | undefined {
   return timeMs === undefined ? undefined : isoTime(timeMs);
 }
 
-export function encodeRecord(record: FloorRecord): string {
-  const { userValue, written, forecastFloor, loadReplicas } = record;
+export function encodeState(state: FloorState): string {
+  const { userValue, written, forecastFloor, loadReplicas } = state;
   return JSON.stringify({
     version: VERSION,
     userValue,
     written,
-    tick: isoTime(record.tickMs),
+    tick: isoTime(state.tickMs),
     forecastFloor,
     loadReplicas,
-    troubleSince: optionalTime(record.troubleSinceMs),
-    excessReplicas: record.excessReplicas,
-    reverts: record.reverts || undefined,
-    raisedAt: optionalTime(record.raisedAtMs),
-    contestedUntil: optionalTime(record.contestedUntilMs),
-  } satisfies z.input<typeof storedRecord>);
+    troubleSince: optionalTime(state.troubleSinceMs),
+    excessReplicas: state.excessReplicas,
+    reverts: state.reverts || undefined,
+    raisedAt: optionalTime(state.raisedAtMs),
+    contestedUntil: optionalTime(state.contestedUntilMs),
+  } satisfies z.input<typeof storedState>);
 }
 
 /** An unreadable record is never overwritten: it may be the only trace of the user's own value. */
-export function decodeRecord(text: string): FloorRecord {
+export function decodeState(text: string): FloorState {
   const stored = parseJson(text);
-  const { data } = storedRecord.safeParse(stored);
+  const { data } = storedState.safeParse(stored);
   if (!data) {
     const isNewer = z.object({ version: z.number().gt(VERSION) }).safeParse(stored).success;
     const advice = isNewer

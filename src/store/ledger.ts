@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import pRetry from "p-retry";
 import { z } from "zod";
 import { hasCode, TargetError } from "../errors.ts";
-import type { Shelves } from "./store.ts";
+import type { Store } from "./store.ts";
 
 const LEDGER_NAME = "forewarm.notifications";
 const VERSION = 1;
@@ -32,19 +32,22 @@ function decode(text: string | undefined): Ledger {
 }
 
 /** Lets `edit` change the ledger, again on a fresh copy if someone else wrote first. So only one caller wins a claim. */
-export function editLedger<Outcome>(shelves: Shelves, edit: (ledger: Ledger) => Outcome): Promise<Outcome> {
+export function editLedger<Outcome>(store: Store, edit: (ledger: Ledger) => Outcome): Promise<Outcome> {
   const attempt = async (): Promise<Outcome> => {
-    const shelf = await shelves(LEDGER_NAME);
-    if (Number(shelf.text.version) > VERSION) {
+    const entry = await store.read(LEDGER_NAME);
+    if (Number(entry.text.version) > VERSION) {
       throw new TargetError(
         "store-unavailable",
-        `A newer Forewarm wrote ${shelf.place}, so it is left alone. Upgrade this one.`,
+        `A newer Forewarm wrote ${entry.place}, so it is left alone. Upgrade this one.`,
       );
     }
-    const ledger = decode(shelf.text["ledger.json"]);
+    const ledger = decode(entry.text["ledger.json"]);
     const outcome = edit(ledger);
-    if (!isDeepStrictEqual(ledger, decode(shelf.text["ledger.json"]))) {
-      await shelf.replace({ text: { version: String(VERSION), "ledger.json": JSON.stringify(ledger) }, binary: {} });
+    if (!isDeepStrictEqual(ledger, decode(entry.text["ledger.json"]))) {
+      await store.write(entry, {
+        text: { version: String(VERSION), "ledger.json": JSON.stringify(ledger) },
+        binary: {},
+      });
     }
     return outcome;
   };

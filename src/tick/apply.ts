@@ -1,24 +1,15 @@
 import { hasCode, messageOf } from "../errors.ts";
-import type { Decision } from "./decide.ts";
+import type { Autoscaler } from "../floor/autoscaler.ts";
 import { userValueOf } from "../floor/ownership.ts";
 import { type Notice, type NoticeCode, statusOf } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
-import type { Cluster, FloorEvent, LiveScaler } from "../floor/autoscaler.ts";
-import type { ObjectReference } from "../target.ts";
+import type { FloorEvent, Services } from "./services.ts";
+import type { Decision, Observation } from "./types.ts";
 
-export interface Application {
-  cluster: Cluster;
-  name: string;
-  object: ObjectReference;
-  nowMs: number;
-  /** Asked again with a fresh reading whenever the object has changed under us. */
-  decide: (scaler: LiveScaler) => Decision | Promise<Decision>;
-}
-
-// The HPA controller's own status updates cause conflicts, so a few are routine.
+// The HPA controller's own status updates cause conflicts, so a few of them are normal.
 const MAX_ATTEMPTS = 6;
-const ANNOUNCED: readonly NoticeCode[] = ["resting-raised", "reverted", "contested", "pin-expired"];
-const RELEASED = { reason: "restored", message: "The target is only observed, so Forewarm lets go of its floor." };
+const EVENT_NOTICES: readonly NoticeCode[] = ["resting-raised", "reverted", "contested", "pin-expired"];
+const RELEASED = { reason: "restored", message: "The target is only observed, so Forewarm releases its floor." };
 
 function eventsFor(
   { change, floor, reason, message, notices }: Decision,
@@ -27,7 +18,7 @@ function eventsFor(
 ): FloorEvent[] {
   if (!change) return [];
   const events = notices
-    .filter(({ code }) => ANNOUNCED.includes(code))
+    .filter(({ code }) => EVENT_NOTICES.includes(code))
     .map((notice) => ({
       reason: notice.code,
       message: notice.message,
@@ -36,11 +27,11 @@ function eventsFor(
     }));
   const applied = change.value ?? 0;
   if (applied === previous) return events;
-  const why = reason === "restored" || (change.record && applied === floor) ? { reason, message } : RELEASED;
+  const why = reason === "restored" || (change.state && applied === floor) ? { reason, message } : RELEASED;
   return [...events, { ...why, message: `Floor ${previous} -> ${applied}. ${why.message}`, warning: false, timeMs }];
 }
 
-/** The floor is already right, so a failure here is told but fails nothing. */
+/** The floor is already set, so a failure here is only reported. */
 async function bookkeeping(...steps: (() => Promise<unknown>)[]): Promise<Notice[]> {
   const notices: Notice[] = [];
   for (const step of steps) {
@@ -49,30 +40,37 @@ async function bookkeeping(...steps: (() => Promise<unknown>)[]): Promise<Notice
   return notices;
 }
 
-/** Decides, patches under a version check, gives up field ownership and tells. Every write goes through here. */
-export async function applyDecision(application: Application, known?: LiveScaler, attempt = 1): Promise<TargetResult> {
-  const { cluster, name, object, nowMs } = application;
-  const scaler = known ?? (await cluster.read(object));
-  const decision = await application.decide(scaler);
+/**
+ * Patches the object under a version check, removes Forewarm's managedFields entry and emits Events. Every write to an
+ * autoscaler goes through here. After a conflict, the object is read again and `decideFor` is called again.
+ */
+export async function apply(
+  services: Services,
+  { target, autoscaler, nowMs }: Pick<Observation, "target" | "autoscaler" | "nowMs">,
+  decideFor: (current: Autoscaler) => Decision | Promise<Decision>,
+  attempt = 1,
+): Promise<TargetResult> {
+  const { cluster } = services;
+  const decision = await decideFor(autoscaler);
   const { floor, reason, message, change } = decision;
+  let live = autoscaler.live!;
   try {
-    if (change) await scaler.write(change);
+    if (change) live = await cluster.write(live, change);
   } catch (error) {
     if (!hasCode(error, "conflict") || attempt === MAX_ATTEMPTS) throw error;
-    return applyDecision(application, undefined, attempt + 1);
+    return apply(services, { target, autoscaler: await cluster.read(live.reference), nowMs }, decideFor, attempt + 1);
   }
-
-  const previous = scaler.value ?? 0;
-  const announcements = eventsFor(decision, previous, nowMs).map((event) => () => scaler.announce(event));
-  const notices = [...decision.notices, ...(await bookkeeping(() => scaler.disown(), ...announcements))];
-  const applied = change ? (change.value ?? 0) : previous;
+  const previous = autoscaler.value ?? 0;
+  const events = eventsFor(decision, previous, nowMs).map((event) => () => cluster.emitEvent(live, event));
+  const notices = [...decision.notices, ...(await bookkeeping(() => cluster.releaseFields(live), ...events))];
+  const [applied, userValue] = [change ? (change.value ?? 0) : previous, userValueOf(autoscaler) ?? 0];
   return {
-    name,
+    name: target.name,
     status: statusOf(notices),
     floor,
     previous,
     applied,
-    userValue: userValueOf(scaler) ?? 0,
+    userValue,
     reason,
     message,
     notices,

@@ -1,59 +1,38 @@
-import type { Target } from "../target.ts";
-import { alignDown, HOUR_MS, isoTime } from "../time.ts";
+import type { Autoscaler, Change, FloorState, FloorValue } from "../floor/autoscaler.ts";
 import { chooseFloor } from "../floor/choose.ts";
-import { assessDemand, type DemandAssessment, type Outlook } from "../floor/forecast-claim.ts";
 import { type Ownership, readOwnership } from "../floor/ownership.ts";
-import type { Notice, Reason } from "../floor/reasons.ts";
+import type { Notice } from "../floor/reasons.ts";
 import { wouldCut } from "../floor/restore.ts";
-import type { Change, FloorRecord, FloorValue, Scaler } from "../floor/autoscaler.ts";
+import { tickOf } from "../target.ts";
+import { HOUR_MS, isoTime } from "../time.ts";
+import type { Decision, Grant, Observation, Proposal } from "./types.ts";
 
-export interface Situation {
-  target: Target;
-  scaler: Scaler;
-  outlook: Outlook;
-  nowMs: number;
-  /** What came up while reading history. */
-  notices?: Notice[];
-  /** What the autoscaler would run by itself. Given only while an observed target still has our floor. */
-  replicasByMetrics?: number | undefined;
-}
+export type Situation = Pick<Observation, "target" | "autoscaler" | "nowMs" | "notices" | "replicasByMetrics">;
 
-export interface Decision {
-  floor: number;
-  reason: Reason;
-  message: string;
-  notices: Notice[];
-  /** Absent when the object already holds all of this. */
-  change?: Change | undefined;
-}
-
-/** No run is this late, and no sane clock this far off. */
+/** A recorded tick that is further ahead than this means a wrong clock, not a late run. */
 const LONGEST_DELAY_MS = 2 * HOUR_MS;
-
-export function tickOf(target: Target, nowMs: number): number {
-  return alignDown(nowMs, target.intervalMs);
-}
+const PIN_EXPIRED: Notice = {
+  code: "pin-expired",
+  message: "The pin has expired, so the usual floor applies. Pin again if it is still needed.",
+};
 
 function tooLate(floor: number, recordedMs: number, tickMs: number): Decision {
-  const message = `The object records the tick of ${isoTime(recordedMs)}, later than this one, so nothing was changed.`;
-  if (recordedMs - tickMs <= LONGEST_DELAY_MS) return { floor, reason: "stale-tick", message, notices: [] };
-  const notice: Notice = {
-    code: "future-tick",
-    message: `${message} A clock is wrong: mend it, and run \`forewarm restore\` if the recorded tick is in the future.`,
-  };
-  return { floor, reason: notice.code, message: notice.message, notices: [notice] };
+  const stale = `The object was last set at the tick of ${isoTime(recordedMs)}, which is after this one, so nothing was changed.`;
+  if (recordedMs - tickMs <= LONGEST_DELAY_MS) return { floor, reason: "stale-tick", message: stale, notices: [] };
+  const message = `${stale} A clock is wrong. Fix it, and run \`forewarm restore\` if that tick is in the future.`;
+  return { floor, reason: "future-tick", message, notices: [{ code: "future-tick", message }] };
 }
 
-function sameButForTick(first: FloorRecord | undefined, second: FloorRecord | undefined): boolean {
+function sameExceptTick(first: FloorState | undefined, second: FloorState | undefined): boolean {
   if (!first || !second) return first === second;
-  const keys = Object.keys({ ...first, ...second }) as (keyof FloorRecord)[];
+  const keys = Object.keys({ ...first, ...second }) as (keyof FloorState)[];
   return keys.every((key) => key === "tickMs" || first[key] === second[key]);
 }
 
-function stateFor(floor: number, ownership: Ownership, demand: DemandAssessment, tickMs: number): FloorRecord {
+function stateFor(floor: number, ownership: Ownership, proposal: Proposal, tickMs: number): FloorState {
   const { userValue, reverts, contestedUntilMs } = ownership;
   const isOurs = floor !== (userValue ?? 0);
-  const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = demand.memory;
+  const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = proposal.state;
   return {
     userValue,
     written: isOurs ? floor : userValue,
@@ -69,55 +48,57 @@ function stateFor(floor: number, ownership: Ownership, demand: DemandAssessment,
 }
 
 function changeFor(
-  scaler: Scaler,
+  autoscaler: Autoscaler,
   userValue: FloorValue,
-  record: FloorRecord | undefined,
-  dropPin: boolean,
+  state: FloorState | undefined,
+  removePin: boolean,
 ): Change | undefined {
-  const value = record ? record.written : userValue;
-  if (dropPin) return { value, record, pin: null };
-  return value === scaler.value && sameButForTick(scaler.record, record) ? undefined : { value, record };
+  const value = state ? state.written : userValue;
+  if (removePin) return { value, state, pin: null };
+  return value === autoscaler.value && sameExceptTick(autoscaler.state, state) ? undefined : { value, state };
 }
 
-/** The part of our floor that an observed target cannot do without yet. It only ever falls, and not for lack of history. */
+/** The part of a raised floor that an observed target's load still needs. It can only fall. */
 function stillNeeded(
-  { scaler, replicasByMetrics = Infinity }: Situation,
-  { memory: { loadReplicas = 0 } }: DemandAssessment,
-  notices: Notice[],
-): number | undefined {
-  if (!wouldCut(scaler, loadReplicas, replicasByMetrics)) return undefined;
-  const replicas = Math.min(loadReplicas, scaler.value ?? 0);
-  const message = `Only Forewarm's floor holds ${replicas} replicas that the load needs, so it is let down as the load falls. \`forewarm restore --force\` releases it now.`;
-  notices.push({ code: "release-waiting", message });
-  return replicas;
+  { autoscaler, replicasByMetrics = Infinity }: Situation,
+  { state: { loadReplicas = 0 } }: Proposal,
+): { replicas?: number; notices: Notice[] } {
+  if (!wouldCut(autoscaler, loadReplicas, replicasByMetrics)) return { notices: [] };
+  const replicas = Math.min(loadReplicas, autoscaler.value ?? 0);
+  const message = `The load needs ${replicas} replicas, and only Forewarm's floor keeps them, so the floor is lowered as the load falls. \`forewarm restore --force\` releases it now.`;
+  return { replicas, notices: [{ code: "release-waiting", message }] };
 }
 
-/** The one decision behind `run`, `plan`, `pin`, `demo` and `backtest`. */
-export function decide(situation: Situation): Decision {
-  const { target, scaler, outlook, nowMs, notices: found = [] } = situation;
+/** Chooses the floor, and what to write to the object. */
+export function decide(situation: Situation, proposal: Proposal, grant: Grant): Decision {
+  const { target, autoscaler, nowMs } = situation;
   const tickMs = tickOf(target, nowMs);
-  const { record, blocked } = scaler;
-  if (record && record.tickMs > tickMs) return tooLate(scaler.value ?? 0, record.tickMs, tickMs);
+  const { state, blocked } = autoscaler;
+  if (state && state.tickMs > tickMs) return tooLate(autoscaler.value ?? 0, state.tickMs, tickMs);
 
-  const ownership = readOwnership(scaler, tickMs);
-  const demand = assessDemand(target, outlook, record, tickMs);
-  const pin = scaler.pin && scaler.pin.untilMs > nowMs ? scaler.pin : undefined;
-  const choice = chooseFloor(target, scaler, { ownership, demand, pin, tickMs });
+  const ownership = readOwnership(autoscaler, tickMs);
+  const pin = autoscaler.pin && autoscaler.pin.untilMs > nowMs ? autoscaler.pin : undefined;
+  const hasExpired = autoscaler.pin !== pin;
+  const hasHistory = proposal.state.troubleSinceMs === undefined;
+  const choice = chooseFloor(target, autoscaler, { ownership, forecast: grant.claim, hasHistory, pin, tickMs });
 
-  const hasExpired = scaler.pin !== pin;
-  const notices = [...scaler.notices, ...found, ...ownership.notices, ...demand.notices, ...choice.notices];
-  if (hasExpired)
-    notices.push({
-      code: "pin-expired",
-      message: "The pin has expired, so the usual floor applies. Pin again if it is still needed.",
-    });
-
-  // Observing keeps no record, which releases our floor once. A pin is a person's order and holds even then.
-  const applied = target.observe && !pin ? stillNeeded(situation, demand, notices) : choice.replicas;
-  const next = applied === undefined ? undefined : stateFor(applied, ownership, demand, tickMs);
-  const change = changeFor(scaler, ownership.userValue, next, hasExpired);
-  const { replicas: floor, reason, message } = choice;
-  // The floor of a blocked target is still kept up, so that it is right the moment the block is lifted.
-  if (blocked) return { floor, reason: blocked.code, message: blocked.message, notices: [blocked, ...notices], change };
-  return { floor, reason, message, notices, change };
+  // An observed target keeps no state, which releases its floor. A pin is a person's choice, so it applies even then.
+  const applied = target.observe && !pin ? stillNeeded(situation, proposal) : choice;
+  const next = applied.replicas === undefined ? undefined : stateFor(applied.replicas, ownership, proposal, tickMs);
+  const notices = [
+    ...(blocked ? [blocked] : []),
+    ...[...new Set([autoscaler, situation, ownership, proposal, grant, choice, applied])].flatMap(
+      (part) => part.notices,
+    ),
+    ...(hasExpired ? [PIN_EXPIRED] : []),
+  ];
+  // The floor of a blocked target is still updated, so that it is correct as soon as the block ends.
+  const { reason, message } = blocked ? { reason: blocked.code, message: blocked.message } : choice;
+  return {
+    floor: choice.replicas,
+    reason,
+    message,
+    notices,
+    change: changeFor(autoscaler, ownership.userValue, next, hasExpired),
+  };
 }

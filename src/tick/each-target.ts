@@ -1,17 +1,11 @@
 import pMap from "p-map";
-import { messageOf, TargetError } from "../errors.ts";
-import type { Notice } from "../floor/reasons.ts";
+import { noticeOf } from "../errors.ts";
 import type { TargetResult } from "../floor/result.ts";
 
-// Enough that a few hanging targets do not hold up the rest, and few enough to be kind to the servers.
+// High enough that a few slow targets do not delay the rest, and low enough not to overload the servers.
 const TARGETS_AT_ONCE = 8;
 
-export function noticeOf(error: unknown): Notice {
-  if (error instanceof TargetError) return { code: error.code, message: error.message };
-  return { code: "internal-error", message: `${messageOf(error)}. This is a fault in Forewarm; please report it.` };
-}
-
-function failure(name: string, error: unknown): TargetResult {
+export function failure(name: string, error: unknown): TargetResult {
   const notice = noticeOf(error);
   return { name, status: "failed", floor: null, reason: notice.code, message: notice.message, notices: [notice] };
 }
@@ -22,7 +16,5 @@ export function eachTarget<Item extends { name: string }, Result>(
   job: (target: Item) => Promise<Result>,
   concurrency = TARGETS_AT_ONCE,
 ): Promise<(Result | TargetResult)[]> {
-  return pMap(targets, (target) => job(target).catch((error: unknown) => failure(target.name, error)), {
-    concurrency,
-  });
+  return pMap(targets, (target) => job(target).catch((error: unknown) => failure(target.name, error)), { concurrency });
 }

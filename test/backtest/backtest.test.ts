@@ -4,10 +4,10 @@ import { parse } from "yaml";
 import { backtestTarget } from "../../jobs/backtest.ts";
 import { modelHpa } from "../../src/backtest/hpa-model.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
-import { plainTarget } from "../../src/target.ts";
+import { defaultConfig } from "../../src/target.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
-import { targetOf } from "../support/target.ts";
+import { servicesWith, targetOf } from "../support/target.ts";
 import { hourOf, toCsv } from "../support/traffic.ts";
 
 const startMs = Date.parse("2027-01-04T00:00:00Z");
@@ -19,8 +19,8 @@ const ramps = trafficOf((local) =>
 );
 const replayed = (series, changes = {}, hpa = {}) =>
   backtestTarget(
-    { given: { series, notices: [] } },
-    { ...plainTarget("llama"), capacityRps: 4, ...changes },
+    servicesWith("llama", series),
+    { ...defaultConfig("llama"), replica: { capacityRps: 4 }, ...changes },
     { hpa },
     0,
   );

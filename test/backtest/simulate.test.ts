@@ -1,11 +1,11 @@
 import { expect, it } from "vitest";
-import { scoreCourse } from "../../src/backtest/score.ts";
-import { replay } from "../../src/backtest/simulate.ts";
+import { scoreSimulation } from "../../src/backtest/score.ts";
+import { simulate } from "../../src/backtest/simulate.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 
 const hpa = { kind: "utilisation", target: 1, scaleDownWindowMs: 3 * MINUTE_MS } as const;
 const run = (load: number[], floors: number[], changes = {}, stepMs = MINUTE_MS) =>
-  replay(
+  simulate(
     Float64Array.from(load),
     floors,
     { intervalMs: MINUTE_MS, stepMs },
@@ -25,7 +25,7 @@ it("reacts a minute late, serves a cold start later, and holds for its window", 
   expect([...course.replicas]).toEqual([1, 1, 1, 1, 4, 4, 4, 4, 4, 4, 1]);
   expect([...course.ready]).toEqual([1, 1, 1, 1, 1, 1, 4, 4, 4, 4, 1]);
   // 23 replica-minutes are wanted and 29 paid for; 9 go unserved, so 15 are idle.
-  expect(scoreCourse(Float64Array.from(burst), course, 0.95)).toMatchObject({
+  expect(scoreSimulation(Float64Array.from(burst), course, 0.95)).toMatchObject({
     minutesShort: 3,
     unserved: 9 / 23,
     waste: expect.closeTo((15 + 19 * 9) / 23),

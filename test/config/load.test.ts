@@ -26,7 +26,7 @@ describe("a config", () => {
     expect(parse("targets: [{ hpa: inference/llama }]").targets).toMatchObject([
       {
         name: "llama",
-        coldStartMs: 10 * MINUTE_MS,
+        replica: { coldStartMs: undefined },
         intervalMs: 5 * MINUTE_MS,
         coverage: 0.95,
         timezone: "UTC",
@@ -61,7 +61,7 @@ describe("a config", () => {
 
   it("shares settings through anchors", () => {
     const source = "targets:\n  - &base { hpa: a/one, coldStart: 3m }\n  - { <<: *base, hpa: a/two }";
-    expect(parse(source).targets[1]).toMatchObject({ name: "two", coldStartMs: 3 * MINUTE_MS });
+    expect(parse(source).targets[1]).toMatchObject({ name: "two", replica: { coldStartMs: 3 * MINUTE_MS } });
   });
 
   it.each([

@@ -1,22 +1,22 @@
+import { claimInOutage } from "../../src/floor/forecast-claim.ts";
 import { describe, expect, it } from "vitest";
-import { decide } from "../../src/tick/decide.ts";
-import { afterChange, type Scaler } from "../../src/floor/autoscaler.ts";
+import { afterChange, type Autoscaler } from "../../src/floor/autoscaler.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
-import { forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
+import { decideOn, forecastOf, NO_HISTORY, targetOf, withoutHistory } from "../support/target.ts";
 
 const START_MS = Date.parse("2027-01-04T10:00:00Z");
 const always = (minReplicas: number) => [{ days: "daily", from: "00:00", to: "24:00", minReplicas }];
 
 /** An object that ticks are run against, with times in minutes from the start. */
-function object(written: object = {}, initial: Partial<Scaler> = {}) {
-  let scaler: Scaler = { value: 1, lowest: 1, maximum: 20, notices: [], ...initial };
+function object(written: object = {}, initial: Partial<Autoscaler> = {}) {
+  let autoscaler: Autoscaler = { value: 1, lowest: 1, maximum: 20, notices: [], ...initial };
   return {
-    edit: (value: number | null) => (scaler = { ...scaler, value }),
+    edit: (value: number | null) => (autoscaler = { ...autoscaler, value }),
     tick(minutes: number, demand: number | ReturnType<typeof forecastOf>) {
       const nowMs = START_MS + minutes * MINUTE_MS;
-      const outlook = typeof demand === "number" ? forecastOf(demand, nowMs) : demand;
-      const decision = decide({ target: targetOf(written), scaler, outlook, nowMs });
-      scaler = afterChange(scaler, decision.change);
+      const propose = typeof demand === "number" ? forecastOf(demand, nowMs) : demand;
+      const decision = decideOn({ target: targetOf(written), autoscaler, propose, nowMs });
+      autoscaler = afterChange(autoscaler, decision.change);
       return { ...decision, codes: decision.notices.map(({ code }) => code) };
     },
   };
@@ -38,7 +38,7 @@ describe("the floor", () => {
 
   it("is not written again while nothing differs", () => {
     const llama = object();
-    expect(llama.tick(0, 5).change).toMatchObject({ value: 5, record: { userValue: 1, written: 5 } });
+    expect(llama.tick(0, 5).change).toMatchObject({ value: 5, state: { userValue: 1, written: 5 } });
     expect(llama.tick(5, 5).change).toBeUndefined();
   });
 
@@ -81,10 +81,14 @@ describe("missing history", () => {
   ])("that starts %s", (_, previousReplicas, floors) => {
     const llama = object();
     const stored = (minutes: number, replicas: number) =>
-      llama.tick(minutes, {
-        ...forecastOf(replicas, START_MS + minutes * MINUTE_MS, START_MS),
-        outage: { cause: NO_HISTORY.cause, previousReplicas },
-      }).floor;
+      llama.tick(minutes, ({ target, autoscaler }) =>
+        claimInOutage(
+          target,
+          { timeMs: START_MS + minutes * MINUTE_MS, load: { timeMs: START_MS } },
+          { cause: { code: "prometheus-unavailable", message: "" }, usual: replicas, usualBefore: previousReplicas },
+          autoscaler.state,
+        ),
+      ).floor;
     llama.tick(0, 11);
     expect([stored(5, 2), stored(600, 11)]).toEqual(floors);
   });
@@ -126,7 +130,7 @@ describe("reverts", () => {
     const llama = object({}, { value: null, lowest: 0 });
     llama.tick(0, 0);
     llama.edit(0);
-    expect(llama.tick(5, 0)).toMatchObject({ codes: [], change: { value: 0, record: { userValue: 0 } } });
+    expect(llama.tick(5, 0)).toMatchObject({ codes: [], change: { value: 0, state: { userValue: 0 } } });
   });
 });
 
@@ -137,18 +141,18 @@ it("raises a pin of zero to the lowest floor that an HPA accepts", () => {
 });
 
 it("keeps what an observed target's load needs while history is missing, for a day at most", () => {
-  const record = { userValue: 1, written: 11, tickMs: START_MS, forecastFloor: 11, loadReplicas: 10, reverts: 0 };
-  let scaler: Scaler = { value: 11, lowest: 1, maximum: 20, notices: [], record };
+  const state = { userValue: 1, written: 11, tickMs: START_MS, forecastFloor: 11, loadReplicas: 10, reverts: 0 };
+  let autoscaler: Autoscaler = { value: 11, lowest: 1, maximum: 20, notices: [], state };
   const floors = [1, 24, 25].map((hours) => {
-    const situation = { target: targetOf({ observe: true }), scaler, outlook: NO_HISTORY, replicasByMetrics: 0 };
-    scaler = afterChange(scaler, decide({ ...situation, nowMs: START_MS + hours * HOUR_MS }).change);
-    return scaler.value;
+    const situation = { target: targetOf({ observe: true }), autoscaler, propose: NO_HISTORY, replicasByMetrics: 0 };
+    autoscaler = afterChange(autoscaler, decideOn({ ...situation, nowMs: START_MS + hours * HOUR_MS }).change);
+    return autoscaler.value;
   });
   expect(floors).toEqual([10, 10, 1]);
 });
 
 it("does not fail a new model whose capacity is still to be learned", () => {
-  const [llama, learning] = [object(), { kind: "unavailable", cause: { code: "no-capacity", message: "" } }];
+  const [llama, learning] = [object(), withoutHistory("no-capacity")];
   expect([0, 25 * 60].map((minutes) => llama.tick(minutes, learning).codes)).toEqual([
     ["no-capacity"],
     ["no-capacity"],

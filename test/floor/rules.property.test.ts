@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { decide, tickOf } from "../../src/tick/decide.ts";
+import { tickOf } from "../../src/target.ts";
 import { TROUBLE_LIMIT_MS } from "../../src/floor/forecast-claim.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
-import { afterChange, type Scaler } from "../../src/floor/autoscaler.ts";
+import { afterChange, type Autoscaler } from "../../src/floor/autoscaler.ts";
 import { calendarClaim } from "../../src/floor/schedules.ts";
-import { decodeRecord, encodeRecord } from "../../src/store/annotations.ts";
+import { decodeState, encodeState } from "../../src/store/annotations.ts";
 import { MINUTE_MS } from "../../src/time.ts";
-import { forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
+import { decideOn, forecastOf, NO_HISTORY, targetOf } from "../support/target.ts";
 
 const MAXIMUM = 12;
 // Berlin's clocks go back during the night that follows.
@@ -35,9 +35,9 @@ const action = fc.oneof(
 
 /** What an onlooker knows, kept apart from the annotation that the decision reads. */
 function createWorld() {
-  const scaler: Scaler = { value: 2, lowest: 1, maximum: MAXIMUM, notices: [] };
+  const autoscaler: Autoscaler = { value: 2, lowest: 1, maximum: MAXIMUM, notices: [] };
   return {
-    scaler,
+    autoscaler,
     target: TARGETS[0]!,
     nowMs: START_MS,
     userValue: 2,
@@ -49,30 +49,30 @@ function createWorld() {
 
 type World = ReturnType<typeof createWorld>;
 
-const isPinned = ({ scaler, nowMs }: World) => (scaler.pin?.untilMs ?? 0) > nowMs;
+const isPinned = ({ autoscaler, nowMs }: World) => (autoscaler.pin?.untilMs ?? 0) > nowMs;
 
 function floorByTheRules(world: World, demand: number | null, reason: string) {
-  const { target, scaler, nowMs, userValue } = world;
-  if (isPinned(world)) return scaler.pin!.replicas;
+  const { target, autoscaler, nowMs, userValue } = world;
+  if (isPinned(world)) return autoscaler.pin!.replicas;
   if (reason === "contested") return userValue;
   const held = tickOf(target, nowMs) - world.troubleSinceMs < TROUBLE_LIMIT_MS ? world.lastForecast : 0;
   const scheduled = calendarClaim(target, tickOf(target, nowMs))?.replicas ?? 0;
   return Math.max(userValue, target.minReplicas, scheduled, Math.min(demand ?? held, target.maxFloor ?? Infinity));
 }
 
-function checkLateTick({ target, scaler, nowMs }: World) {
-  expect(decide({ target, scaler, outlook: NO_HISTORY, nowMs }).change).toBeUndefined();
+function checkLateTick({ target, autoscaler, nowMs }: World) {
+  expect(decideOn({ target, autoscaler, propose: NO_HISTORY, nowMs }).change).toBeUndefined();
 }
 
 function checkTick(world: World, demand: number | null) {
-  const { target, scaler, nowMs } = world;
+  const { target, autoscaler, nowMs } = world;
   const tickMs = tickOf(target, nowMs);
-  const outlook = demand === null ? NO_HISTORY : forecastOf(demand, tickMs);
-  const { floor, change, reason, message } = decide({ target, scaler, outlook, nowMs });
-  const after = afterChange(scaler, change);
-  const stored = { ...after, record: after.record && decodeRecord(encodeRecord(after.record)) };
+  const propose = demand === null ? NO_HISTORY : forecastOf(demand, tickMs);
+  const { floor, change, reason, message } = decideOn({ target, autoscaler, propose, nowMs });
+  const after = afterChange(autoscaler, change);
+  const stored = { ...after, state: after.state && decodeState(encodeState(after.state)) };
 
-  if (scaler.value !== world.seenValue) world.userValue = scaler.value!;
+  if (autoscaler.value !== world.seenValue) world.userValue = autoscaler.value!;
   if (demand !== null) Object.assign(world, { lastForecast: demand, troubleSinceMs: Infinity });
   else if (world.troubleSinceMs === Infinity) world.troubleSinceMs = tickMs;
   const onlyObserves = target.observe && !isPinned(world);
@@ -80,15 +80,15 @@ function checkTick(world: World, demand: number | null) {
   expect(after.value).toBe(onlyObserves ? world.userValue : floor);
   expect(userValueOf(stored)).toBe(world.userValue);
   expect(message).toMatch(/\.$/);
-  expect(decide({ target, scaler: stored, outlook, nowMs }).change).toBeUndefined();
+  expect(decideOn({ target, autoscaler: stored, propose, nowMs }).change).toBeUndefined();
 
   if (onlyObserves || tickMs - world.troubleSinceMs >= TROUBLE_LIMIT_MS) world.lastForecast = 0;
-  Object.assign(world, { scaler: stored, seenValue: after.value }, onlyObserves && { troubleSinceMs: Infinity });
+  Object.assign(world, { autoscaler: stored, seenValue: after.value }, onlyObserves && { troubleSinceMs: Infinity });
 }
 
 function runAt(world: World, nowMs: number, demand: number | null) {
   world.nowMs = nowMs;
-  if ((world.scaler.record?.tickMs ?? 0) > tickOf(world.target, nowMs)) checkLateTick(world);
+  if ((world.autoscaler.state?.tickMs ?? 0) > tickOf(world.target, nowMs)) checkLateTick(world);
   else checkTick(world, demand);
 }
 
@@ -96,13 +96,13 @@ it("keeps the rules of the floor through any sequence of runs, edits, reverts, p
   const property = fc.property(fc.array(action, { minLength: 10, maxLength: 30 }), (actions) => {
     const world = createWorld();
     for (const step of actions) {
-      if ("edit" in step) world.scaler.value = step.edit;
-      else if ("revert" in step) world.scaler.value = world.userValue;
+      if ("edit" in step) world.autoscaler.value = step.edit;
+      else if ("revert" in step) world.autoscaler.value = world.userValue;
       else if ("target" in step) world.target = step.target;
       else if ("pin" in step)
-        world.scaler.pin = { replicas: step.pin, untilMs: world.nowMs + step.minutes * MINUTE_MS };
+        world.autoscaler.pin = { replicas: step.pin, untilMs: world.nowMs + step.minutes * MINUTE_MS };
       else runAt(world, world.nowMs + step.minutes * MINUTE_MS, step.demand);
-      expect(world.scaler.value).toSatisfy((value) => Number.isInteger(value) && value >= 1 && value <= MAXIMUM);
+      expect(world.autoscaler.value).toSatisfy((value) => Number.isInteger(value) && value >= 1 && value <= MAXIMUM);
     }
   });
   fc.assert(property, { seed: 20270102, numRuns: 2000 });

@@ -1,7 +1,7 @@
 import { DateTime } from "luxon";
 import { expect, test } from "vitest";
 import { localCalendar } from "../../src/forecast/calendar.ts";
-import { Steps } from "../../src/forecast/steps.ts";
+import { StepGrid } from "../../src/forecast/step-grid.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
 import { SETTINGS } from "./scenario.ts";
 
@@ -12,7 +12,7 @@ test.each([
   ["Asia/Kathmandu", "2025-01-01"],
 ])("every step has its wall-clock time in %s in the days from %s", (timezone, date) => {
   const stepMs = 5 * MINUTE_MS;
-  const steps = new Steps({ startMs: 0, stepMs, rates: new Float64Array(0) }, []);
+  const steps = new StepGrid({ startMs: 0, stepMs, rates: new Float64Array(0) }, []);
   const calendar = localCalendar(steps, { ...SETTINGS, timezone });
   const days = Array.from({ length: (3 * DAY_MS) / stepMs }, (_, index) => steps.at(Date.parse(date)) + index);
   const wallClockMs = (step: number): number =>

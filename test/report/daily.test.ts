@@ -1,3 +1,4 @@
+import { servicesWith } from "../support/target.ts";
 import { expect, it } from "vitest";
 import { plan } from "../../jobs/plan.ts";
 import { reportTarget } from "../../jobs/report.ts";
@@ -15,14 +16,14 @@ it("tells the coming day's peak, warm-up, cost and events in the target's zone",
     expect.stringMatching(/^The floor keeps about 1\d\d GPU-hours \(\d+ USD\)/),
     expect.stringContaining("6 replicas from Thu 19:00 to Thu 20:00"),
   ]);
-  expect(pastDay(report).join(" ")).toMatch(/The peak was 2\d.*held (8|9|10)\d% of the time.*in a replay/);
+  expect(pastDay(report).join(" ")).toMatch(/The peak was 2\d.*held (8|9|10)\d% of the time.*simulated/);
 });
 
 it("scores the forecast that was made at the time, not a refit on the answer", async () => {
-  const { target, series } = demoScenario();
+  const { config: target, series } = demoScenario();
   const { timeMs, expectedRps, upperRps } = report.yesterday!.forecasts[110]!;
   const rates = series.rates.slice(0, (timeMs - series.startMs) / series.stepMs);
-  const [then] = await plan({ given: { series: { ...series, rates }, notices: [] } }, [target], timeMs);
+  const [then] = await plan(servicesWith(target.name, { ...series, rates }), [target], timeMs);
   expect(then!.basis).toMatchObject({ expected: expectedRps, upper: upperRps });
 });
 
@@ -40,11 +41,11 @@ it("puts first a target whose cap will bite later in the day", async () => {
 });
 
 it("gives no mean miss for a day with no traffic", async () => {
-  const { target, series, week } = demoScenario();
+  const { config: target, series, week } = demoScenario();
   const lastIndex = (week.fromMs - series.startMs) / series.stepMs;
   const rates = series.rates.map((rate, index) => (index < lastIndex ? rate : 0));
   const silent = await reportTarget(
-    { given: { series: { ...series, rates }, notices: [] } },
+    servicesWith(target.name, { ...series, rates }),
     target,
     week.fromMs + 31 * HOUR_MS,
   );

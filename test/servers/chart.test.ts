@@ -26,7 +26,7 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
     });
     const prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
     onTestFinished(() => prometheus.stop());
-    const [busy, dropped] = [await createWorkload(), await createWorkload({ scaler: scaledObjectManifest() })];
+    const [busy, dropped] = [await createWorkload(), await createWorkload({ autoscaler: scaledObjectManifest() })];
     const own = await restrictedNamespace(`${busy.namespace}-forewarm`);
     const kept = { name: "busy", hpa: `${busy.namespace}/llama`, model: "llama", capacity: 4 };
     const valuesFor = (...targets: object[]) => ({

@@ -4,7 +4,7 @@ import { run } from "../../jobs/run.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
-import { readObject } from "../../src/kubernetes/cluster.ts";
+import { readObject } from "../../src/kubernetes/objects.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
@@ -44,7 +44,7 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
     };
     const prometheusUrl = await serve((request, response) => relay(prometheus.url, request, response, fate(request)));
     const llama = await createWorkload({
-      scaler: hpaManifest({ minReplicas: USER_VALUE }),
+      autoscaler: hpaManifest({ minReplicas: USER_VALUE }),
       prometheusUrl,
       target: { model: "llama", capacity: 4 },
     });
@@ -64,8 +64,8 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
       await llama.kubectl("delete", "configmaps", "--all", "--wait=false");
       broken = kind;
       await attempt(proxied);
-      const scaler = await services.cluster.read(object);
-      expect([kind, scaler.value, userValueOf(scaler)]).toEqual([
+      const autoscaler = await services.cluster.read(object);
+      expect([kind, autoscaler.value, userValueOf(autoscaler)]).toEqual([
         kind,
         expect.toBeOneOf([USER_VALUE, NEEDED]),
         USER_VALUE,

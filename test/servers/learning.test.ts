@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { gatherInputs } from "../../jobs/inputs.ts";
+import { observe } from "../../src/tick/observe.ts";
 import { peakIn } from "../../src/series.ts";
 import { STOCK_HPA } from "../../src/backtest/simulated-hpa.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
@@ -40,8 +40,8 @@ describe.skipIf(!plane)("with generated vLLM fleets in Prometheus", () => {
   const workload = (target: object) => createWorkload({ prometheusUrl: prometheus.url, target });
   async function demandOf(target: object, fromHour: number, toHour: number) {
     const { services, targets } = (await workload(target)).connect();
-    const { history } = await gatherInputs(services, targets[0]!, END_MS);
-    return peakIn(history!, {
+    const { history } = await observe(services, targets[0]!, END_MS);
+    return peakIn(history.demand!, {
       fromMs: END_MS - DAY_MS + fromHour * HOUR_MS,
       toMs: END_MS - DAY_MS + toHour * HOUR_MS,
     })!;
@@ -168,7 +168,7 @@ describe.skipIf(!plane)("with pods in the API server", () => {
 
   it("takes a LeaderWorkerSet's whole group as one replica", async () => {
     const scaleTargetRef = { apiVersion: "leaderworkerset.x-k8s.io/v1", kind: "LeaderWorkerSet", name: "llama" };
-    const llama = await createWorkload({ scaler: hpaManifest({ scaleTargetRef }) });
+    const llama = await createWorkload({ autoscaler: hpaManifest({ scaleTargetRef }) });
     const { template } = DEPLOYMENT.spec;
     await llama.kubectl("delete", "deployment", "llama", "--cascade=foreground");
     const pods = ["0", "0", "0", "1", "1", "1"].map((group, index) => ({
@@ -188,12 +188,7 @@ describe.skipIf(!plane)("with pods in the API server", () => {
     await llama.setPods((createdMs, index) => (index === 5 ? {} : readyAfter(createdMs, 0, 100 * (index + 1))));
 
     const { services, targets } = llama.connect();
-    const { target, workload } = await gatherInputs(
-      services,
-      targets[0]!,
-      Date.now(),
-      await services.cluster.read(targets[0]!.object!),
-    );
+    const { target, workload } = await observe(services, targets[0]!, Date.now());
     expect(workload!.replicas.map(({ readyMs }) => readyMs !== undefined)).toEqual([true, false]);
     expect(target.gpusPerReplica).toBe(6);
     expect(target.coldStartMs / 1000).toBeCloseTo(300, -1);

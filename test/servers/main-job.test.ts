@@ -119,7 +119,7 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
   });
 
   it("stays within the HPA's maximum", async () => {
-    const llama = await workload({ scaler: hpaManifest({ maxReplicas: 3 }) });
+    const llama = await workload({ autoscaler: hpaManifest({ maxReplicas: 3 }) });
     expect(await llama.tick(BEFORE_MS)).toMatchObject({ applied: 3, reason: "capped-by-maximum" });
     expect((await llama.object()).spec).toMatchObject({ minReplicas: 3, maxReplicas: 3 });
   });

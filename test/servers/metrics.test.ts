@@ -32,7 +32,8 @@ describe.skipIf(!plane)("metrics", () => {
       demand: () => 14,
       noise: 0.01,
     });
-    const history = await startPrometheus(fleet.run(2 * DAY_MS + 2 * HOUR_MS).series);
+    // With no floor, this HPA would let go and overload every half hour, so demand would depend on the test's start time.
+    const history = await startPrometheus(fleet.run(2 * DAY_MS + 2 * HOUR_MS, 6).series);
     const scrape = {
       job_name: "push",
       honor_labels: true,
@@ -53,9 +54,9 @@ describe.skipIf(!plane)("metrics", () => {
       metric: { name: "waiting" },
       target: { type: "AverageValue", averageValue: trigger.metadata.threshold },
     };
-    const scaler = hpaManifest({ metrics: [{ type: "External", external }] });
+    const autoscaler = hpaManifest({ metrics: [{ type: "External", external }] });
     const llama = await createWorkload({
-      scaler,
+      autoscaler,
       prometheusUrl: history.url,
       target: { model: "llama", capacity: 4, observe: true },
     });

@@ -24,7 +24,7 @@ describe.skipIf(!plane)("a pin", () => {
   });
 
   it("holds the floor where it is, until unpinned", async () => {
-    const llama = await createWorkload({ target: always, scaler: hpaManifest({ minReplicas: 3 }) });
+    const llama = await createWorkload({ target: always, autoscaler: hpaManifest({ minReplicas: 3 }) });
     await llama.cli("pin", "--for", "30m");
     expect((await llama.cli("run")).stdout).toContain("floor 3 (pinned)");
     expect((await llama.cli("unpin")).stdout).toContain("floor 3 -> 6 (schedule)");
@@ -59,8 +59,8 @@ describe.skipIf(!plane)("beside a deploy tool", () => {
   it("drops field ownership that a killed run left behind", async () => {
     const llama = await createWorkload({ target: officeHours });
     const { services, targets } = llama.connect();
-    const record = { userValue: 1, written: 6, tickMs: MORNING_MS, reverts: 0 };
-    await (await services.cluster.read(targets[0]!.object!)).write({ value: 6, record });
+    const state = { userValue: 1, written: 6, tickMs: MORNING_MS, reverts: 0 };
+    await services.cluster.write((await services.cluster.read(targets[0]!.object!)).live, { value: 6, state });
     await expect(llama.deploy(hpaManifest())).rejects.toThrow("conflict");
     expect(await llama.tick(ticksLater(1))).toMatchObject({ previous: 6, applied: 6 });
     await expect(llama.deploy(hpaManifest())).resolves.toContain("applied");
@@ -80,7 +80,7 @@ describe.skipIf(!plane)("beside a deploy tool", () => {
 
 describe.skipIf(!plane)("letting go", () => {
   it("restore leaves no trace", async () => {
-    const llama = await createWorkload({ target: always, scaler: hpaManifest({ minReplicas: 2 }) });
+    const llama = await createWorkload({ target: always, autoscaler: hpaManifest({ minReplicas: 2 }) });
     const before = await llama.object();
     await llama.cli("run");
     await llama.cli("pin", "9", "--for", "1h");
@@ -103,8 +103,8 @@ describe.skipIf(!plane)("letting go", () => {
     ["{", "damaged"],
     ['{"version":2}', "newer Forewarm"],
   ])("never overwrites the unreadable annotation %s", async (text, words) => {
-    const scaler = hpaManifest({ minReplicas: 4 }, { annotations: { "forewarm/state": text } });
-    const llama = await createWorkload({ target: officeHours, scaler });
+    const autoscaler = hpaManifest({ minReplicas: 4 }, { annotations: { "forewarm/state": text } });
+    const llama = await createWorkload({ target: officeHours, autoscaler });
     expect(await llama.tick(MORNING_MS)).toMatchObject({
       reason: "bad-annotation",
       message: expect.stringContaining(words),
@@ -115,7 +115,7 @@ describe.skipIf(!plane)("letting go", () => {
 
 describe.skipIf(!plane)("a ScaledObject", () => {
   it("is raised from an unset minimum, and left unset again", async () => {
-    const llama = await createWorkload({ target: officeHours, scaler: scaledObjectManifest() });
+    const llama = await createWorkload({ target: officeHours, autoscaler: scaledObjectManifest() });
     await llama.tick(MORNING_MS);
     expect((await llama.object()).spec.minReplicaCount).toBe(6);
     expect(managers(await llama.object())).not.toContain("forewarm");
@@ -124,7 +124,10 @@ describe.skipIf(!plane)("a ScaledObject", () => {
   });
 
   it("is found by restore --all, while the HPA that copies its annotation is passed over", async () => {
-    const llama = await createWorkload({ target: officeHours, scaler: scaledObjectManifest({ minReplicaCount: 1 }) });
+    const llama = await createWorkload({
+      target: officeHours,
+      autoscaler: scaledObjectManifest({ minReplicaCount: 1 }),
+    });
     await llama.tick(MORNING_MS);
     const { annotations, uid } = (await llama.object()).metadata;
     const ownerReferences = [
@@ -149,7 +152,10 @@ describe.skipIf(!plane)("a ScaledObject", () => {
     ["keda-idle", { idleReplicaCount: 0, minReplicaCount: 1 }, {}],
     ["schedule", {}, { "autoscaling.keda.sh/paused": "false" }],
   ])("reports %s for %j %j", async (reason, spec, annotations) => {
-    const llama = await createWorkload({ target: officeHours, scaler: scaledObjectManifest(spec, { annotations }) });
+    const llama = await createWorkload({
+      target: officeHours,
+      autoscaler: scaledObjectManifest(spec, { annotations }),
+    });
     expect(await llama.tick(MORNING_MS)).toMatchObject({ reason, status: reason === "schedule" ? "ok" : "failed" });
   });
 });

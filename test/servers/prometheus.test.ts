@@ -1,9 +1,9 @@
 import { createReadStream, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { gatherInputs } from "../../jobs/inputs.ts";
+import { prometheusSource } from "../../src/sources/prometheus/source.ts";
 import { parseConfig } from "../../src/config/load.ts";
 import { TargetError } from "../../src/errors.ts";
-import { UNBOUNDED_SCALER } from "../../src/floor/autoscaler.ts";
+import { DEFAULT_AUTOSCALER } from "../../src/floor/autoscaler.ts";
 import { connectPrometheus } from "../../src/sources/prometheus/client.ts";
 import { indexAt } from "../../src/series.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
@@ -37,21 +37,21 @@ function engine(model: string, labels: object, isMissed = (_minutesAgo: number) 
 describe.skipIf(!plane)("history from Prometheus", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
 
-  async function read(target: object, settings: object = {}, scaler?: object) {
+  async function read(target: object, settings: object = {}, autoscaler?: object) {
     const written = {
       prometheus: { url: prometheus.url, ...settings },
       targets: [{ hpa: "inference/llama", capacity: 4, ...target }],
     };
     const config = parseConfig(JSON.stringify(written), "forewarm.yaml");
-    const services = { prometheus: connectPrometheus(config.prometheus!) };
-    const { history, notices, trouble, measurements } = await gatherInputs(
-      services,
-      config.targets[0]!,
-      NOW_MS + 2 * MINUTE_MS,
-      scaler && { hasPod: async () => false, ...scaler },
-    );
-    if (trouble) throw new TargetError(trouble.code, trouble.message);
-    return { series: history!, notices, measurements };
+    const source = prometheusSource(connectPrometheus(config.prometheus!), async () => false);
+    const { demand, notices, error, measurements } = await source.read({
+      config: config.targets[0]!,
+      tickMs: NOW_MS,
+      autoscaler: { ...DEFAULT_AUTOSCALER, ...autoscaler, live: autoscaler && { workload: autoscaler.workload } },
+      workload: await autoscaler?.readWorkload(),
+    });
+    if (error) throw new TargetError(error.code, error.message);
+    return { series: demand!, notices, measurements };
   }
   const rateAt = ({ series }, hoursAgo: number) => series.rates[indexAt(series, NOW_MS - hoursAgo * HOUR_MS)];
 
@@ -154,7 +154,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
       { model: "sleepy" },
       {},
       {
-        ...UNBOUNDED_SCALER,
+        ...DEFAULT_AUTOSCALER,
         value,
         workload: { kind: "Deployment", namespace: "inference", name },
         readWorkload: async () => undefined,
@@ -212,12 +212,12 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     ["StatefulSet", 4],
     ["LeaderWorkerSet", 2],
   ])("counts each replica of a %s once, however many ports and pods it has", async (kind, replicas) => {
-    const scaler = {
-      ...UNBOUNDED_SCALER,
+    const autoscaler = {
+      ...DEFAULT_AUTOSCALER,
       workload: { kind, namespace: "inference", name: "llama" },
       readWorkload: async () => undefined,
     };
-    expect((await read({ model: "wide" }, {}, scaler)).measurements.columns.replicas.at(-1)).toBe(replicas);
+    expect((await read({ model: "wide" }, {}, autoscaler)).measurements.columns.replicas.at(-1)).toBe(replicas);
   });
 
   it("takes a step that was scraped only in part as unknown, not as a dip", async () => {
@@ -228,15 +228,15 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   it("does not take absent series for idleness while a pod is serving", async () => {
     const workload = { kind: "Deployment", namespace: "inference", name: "unlisted" };
     const readWorkload = async () => ({ replicas: [{ createdMs: 0, readyMs: NOW_MS - 10 * HOUR_MS }] });
-    const history = await read({ model: "sleepy" }, {}, { ...UNBOUNDED_SCALER, value: 0, workload, readWorkload });
+    const history = await read({ model: "sleepy" }, {}, { ...DEFAULT_AUTOSCALER, value: 0, workload, readWorkload });
     expect([rateAt(history, 11), rateAt(history, 9)]).toEqual([0, NaN]);
   });
 
   it("takes the time that the first pod needs to load, after a wake from zero, as idle", async () => {
     const workload = { kind: "Deployment", namespace: "inference", name: "waking" };
     const readWorkload = async () => ({ replicas: [{ createdMs: NOW_MS - 29 * MINUTE_MS }] });
-    const scaler = { ...UNBOUNDED_SCALER, value: 0, workload, readWorkload };
-    const history = await read({ model: "waking", labels: { cluster: "eu" } }, {}, scaler);
+    const autoscaler = { ...DEFAULT_AUTOSCALER, value: 0, workload, readWorkload };
+    const history = await read({ model: "waking", labels: { cluster: "eu" } }, {}, autoscaler);
     expect([rateAt(history, 1), rateAt(history, 0)]).toEqual([0, 0]);
   });
 

@@ -68,7 +68,7 @@ describe.skipIf(!plane)("setting up", () => {
     );
     return diagnosis!.findings.filter(({ level }) => level !== "ok");
   }
-  const marked = (metadata: object) => ({ scaler: hpaManifest({}, metadata) });
+  const marked = (metadata: object) => ({ autoscaler: hpaManifest({}, metadata) });
   const cpu = { type: "Resource", resource: { name: "cpu", target: { type: "Utilization", averageUtilization: 60 } } };
   const hpaFails = (llama) =>
     expect.poll(async () => JSON.stringify((await llama.object()).status)).toContain("FailedGet");
@@ -96,15 +96,15 @@ describe.skipIf(!plane)("setting up", () => {
     ["missing-permission", { rules: RUN_RULES }, "may not create configmaps"],
     ["pods-not-read", { rules: RUN_RULES.slice(0, 4) }, 'cannot list resource "pods"'],
     ["forbidden", { rules: [] }, "Grant that"],
-    ["keda-idle", { scaler: scaledObjectManifest({ idleReplicaCount: 0, minReplicaCount: 1 }) }, "Remove it"],
+    ["keda-idle", { autoscaler: scaledObjectManifest({ idleReplicaCount: 0, minReplicaCount: 1 }) }, "Remove it"],
     [
       "keda-paused",
-      { scaler: scaledObjectManifest({}, { annotations: { "autoscaling.keda.sh/paused": "true" } }) },
+      { autoscaler: scaledObjectManifest({}, { annotations: { "autoscaling.keda.sh/paused": "true" } }) },
       "Remove",
     ],
-    ["hpa-on-cpu", { scaler: scaledObjectManifest({ triggers: [{ type: "cpu" }] }) }, "waiting requests"],
-    ["hpa-metric-unreadable", { scaler: hpaManifest({ metrics: [cpu] }), before: hpaFails }, "metrics adapter"],
-    ["capped-by-maximum", { scaler: hpaManifest({ maxReplicas: 2 }) }, "maximum allows only 2"],
+    ["hpa-on-cpu", { autoscaler: scaledObjectManifest({ triggers: [{ type: "cpu" }] }) }, "waiting requests"],
+    ["hpa-metric-unreadable", { autoscaler: hpaManifest({ metrics: [cpu] }), before: hpaFails }, "metrics adapter"],
+    ["capped-by-maximum", { autoscaler: hpaManifest({ maxReplicas: 2 }) }, "maximum allows only 2"],
     ["deployed-by-helm", marked({ annotations: { "meta.helm.sh/release-name": "llama" } }), "Leave minReplicas out"],
   ])("doctor finds %s (case %#)", async (code, setup, words) => {
     expect(await examine(setup)).toContainEqual(
@@ -146,7 +146,7 @@ describe.skipIf(!plane)("setting up", () => {
     async (label, spec) => {
       const labels = { [label]: "inference" };
       expect(parse((await examine(marked({ labels })))[0].snippet)).toMatchObject({ spec });
-      expect(await examine({ scaler: hpaManifest({ minReplicas: undefined }, { labels }) })).toEqual([]);
+      expect(await examine({ autoscaler: hpaManifest({ minReplicas: undefined }, { labels }) })).toEqual([]);
     },
   );
 

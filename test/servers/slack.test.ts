@@ -70,14 +70,14 @@ describe.skipIf(!plane)("the daily report", () => {
     expect(pastDay(daily).slice(2)).toEqual([
       expect.stringMatching(/under capacity for \d\d minutes/),
       expect.stringMatching(/waited [\d.]+ s to the first token and [\d.]+ s in the queue/),
-      "The floor kept 144 GPU-hours (288 USD).",
+      "Cost of the floor: 144 GPU-hours (288 USD).",
     ]);
   });
 });
 
 describe.skipIf(!plane)("an alert", () => {
   it("does not fail the patch when Slack refuses it, and is sent once by a later run", async () => {
-    const { llama, messages, faults } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    const { llama, messages, faults } = await withSlack({ autoscaler: hpaManifest({ maxReplicas: 4 }) });
     faults.push(refuse);
     expect(await llama.cli("run")).toMatchObject({
       exitCode: 0,
@@ -89,7 +89,7 @@ describe.skipIf(!plane)("an alert", () => {
   });
 
   it("is one message for targets that tick at once, each by itself", async () => {
-    const { llama, messages, webhookUrl } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    const { llama, messages, webhookUrl } = await withSlack({ autoscaler: hpaManifest({ maxReplicas: 4 }) });
     const {
       services,
       targets: [target],
@@ -99,7 +99,7 @@ describe.skipIf(!plane)("an alert", () => {
     await Promise.all(
       names.map((name) =>
         noteAlerts(
-          services.shelves,
+          services.store,
           [{ ...target, object: { ...target.object, name } }],
           [{ ...result, name }],
           Date.now(),
@@ -111,11 +111,11 @@ describe.skipIf(!plane)("an alert", () => {
   });
 
   it("clears once", async () => {
-    const { llama, messages, webhookUrl } = await withSlack({ scaler: hpaManifest({ maxReplicas: 4 }) });
+    const { llama, messages, webhookUrl } = await withSlack({ autoscaler: hpaManifest({ maxReplicas: 4 }) });
     const { services, targets } = llama.connect();
     for (const minutes of [0, 5, 20, 25]) {
       const nowMs = Date.now() + minutes * MINUTE_MS;
-      await noteAlerts(services.shelves, targets, [await llama.tick(nowMs)], nowMs);
+      await noteAlerts(services.store, targets, [await llama.tick(nowMs)], nowMs);
       await postAlerts({ ...services, slack: connectSlack({ webhookUrl }) });
       await llama.edit({ maxReplicas: 10 });
     }

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { gatherInputs } from "../../jobs/inputs.ts";
+import { observe } from "../../src/tick/observe.ts";
 import { plan } from "../../jobs/plan.ts";
 import { storeName } from "../../src/store/history.ts";
 import { knownPart } from "../../src/series.ts";
@@ -27,7 +27,8 @@ describe.skipIf(!plane)("stored history", () => {
       async knownDays(nowMs: number, changes?: object, url?: string) {
         const { services, targets } = llama.connect(changes, url);
         return (
-          (knownPart((await gatherInputs(services, targets[0]!, nowMs)).history!).rates.length * 5 * MINUTE_MS) / DAY_MS
+          (knownPart((await observe(services, targets[0]!, nowMs)).history.demand!).rates.length * 5 * MINUTE_MS) /
+          DAY_MS
         );
       },
     };
@@ -108,7 +109,7 @@ describe.skipIf(!plane)("stored history", () => {
     const llama = await workload();
     await llama.tick(atHour(3), {}, (await filtered((timeMs) => timeMs > atHour(1) && timeMs < atHour(2))).url);
     const { services, targets } = llama.connect();
-    expect(knownPart((await gatherInputs(services, targets[0]!, atHour(3.5))).history!).rates).not.toContain(NaN);
+    expect(knownPart((await observe(services, targets[0]!, atHour(3.5))).history.demand!).rates).not.toContain(NaN);
   });
 
   it("is set aside and rebuilt when damaged", async () => {
@@ -144,9 +145,11 @@ describe.skipIf(!plane)("stored history", () => {
   it("is not overwritten by a run that read it before another wrote", async () => {
     const { services } = (await workload()).connect();
     for (const round of ["first", "second"]) {
-      const [winner, loser] = [await services.shelves!("race"), await services.shelves!("race")];
-      await winner.replace({ text: { round }, binary: {} });
-      await expect(loser.replace({ text: { round: "lost" }, binary: {} })).rejects.toMatchObject({ code: "conflict" });
+      const [winner, loser] = [await services.store.read("race"), await services.store.read("race")];
+      await services.store.write(winner, { text: { round }, binary: {} });
+      await expect(services.store.write(loser, { text: { round: "lost" }, binary: {} })).rejects.toMatchObject({
+        code: "conflict",
+      });
     }
   });
 

@@ -35,7 +35,7 @@ async function redisServer() {
 describe.skipIf(!plane)("workers on real Redis", () => {
   it("lose no target for more than two intervals and double no report, through a kill and an empty Redis", async () => {
     const [llama, redis, slack] = [
-      await createWorkload({ target: always, scaler: hpaManifest({ maxReplicas: 6 }) }),
+      await createWorkload({ target: always, autoscaler: hpaManifest({ maxReplicas: 6 }) }),
       await redisServer(),
       await startSlack(),
     ];

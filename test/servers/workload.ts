@@ -100,7 +100,7 @@ function access(namespace: string, rules: object[]) {
 }
 
 interface Setup {
-  scaler?: { kind: string };
+  autoscaler?: { kind: string };
   rules?: object[];
   prometheusUrl?: string;
   target?: object;
@@ -109,7 +109,7 @@ interface Setup {
 
 /** A namespace with a Deployment, its autoscaler, a service account for Forewarm, and a config that points at them. */
 export async function createWorkload({
-  scaler = hpaManifest(),
+  autoscaler = hpaManifest(),
   rules = [...RUN_RULES, STORE_RULE],
   prometheusUrl,
   target,
@@ -121,7 +121,7 @@ export async function createWorkload({
   await deploy(
     { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },
     DEPLOYMENT,
-    scaler,
+    autoscaler,
     ...access(namespace, rules),
   );
   // Left in place, each HPA would keep the controller busy for the rest of the suite.
@@ -131,7 +131,7 @@ export async function createWorkload({
   const kubeconfig = writeKubeconfig(plane, await inNamespace("create", "token", "forewarm"));
 
   let arePodsSet = false;
-  const pointer = { [scaler.kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}` };
+  const pointer = { [autoscaler.kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}` };
   const configText = (changes: object = {}, url = prometheusUrl) =>
     JSON.stringify({
       prometheus: url && { url },
@@ -159,11 +159,11 @@ export async function createWorkload({
     deploy,
     get,
     connect,
-    object: () => get(scaler.kind, name),
-    floor: async () => (await get(scaler.kind, name)).spec.minReplicas,
+    object: () => get(autoscaler.kind, name),
+    floor: async () => (await get(autoscaler.kind, name)).spec.minReplicas,
     replicas: async () => (await get("deployment", name)).spec.replicas,
     events: async () => (await get("events", "--field-selector", "source=forewarm")).items,
-    edit: (spec: object) => inNamespace("patch", scaler.kind, name, "--type=merge", "-p", JSON.stringify({ spec })),
+    edit: (spec: object) => inNamespace("patch", autoscaler.kind, name, "--type=merge", "-p", JSON.stringify({ spec })),
     /** No kubelet runs here, so a test says what became of each pod. */
     async setPods(podStatus: (createdMs: number, index: number) => object) {
       arePodsSet = true;

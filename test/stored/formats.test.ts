@@ -3,7 +3,7 @@ import { randomLcg } from "d3-random";
 import { describe, expect, it } from "vitest";
 import { sourceOf } from "../../src/sources/prometheus/carry-over.ts";
 import { packHistory, unpackHistory } from "../../src/store/history-format.ts";
-import { decodePin, decodeRecord, encodeRecord } from "../../src/store/annotations.ts";
+import { decodePin, decodeState, encodeState } from "../../src/store/annotations.ts";
 import { DEMAND_COLUMNS, HEALTH_COLUMNS } from "../../src/learning/measurements.ts";
 import { editLedger } from "../../src/store/ledger.ts";
 import { targetOf } from "../support/target.ts";
@@ -11,12 +11,12 @@ import first from "./version-1.json";
 
 describe("what version 1 stored opens whole:", () => {
   it("the annotations", () => {
-    expect(decodeRecord(first.state)).toMatchObject({
+    expect(decodeState(first.state)).toMatchObject({
       userValue: null,
       written: 6,
       tickMs: Date.parse("2027-01-04T08:45Z"),
     });
-    expect(encodeRecord(decodeRecord(first.state))).toBe(first.state);
+    expect(encodeState(decodeState(first.state))).toBe(first.state);
     expect(decodePin(first.pin).pin).toEqual({ replicas: 8, untilMs: Date.parse("2027-01-04T18:00Z") });
   });
 
@@ -33,12 +33,7 @@ describe("what version 1 stored opens whole:", () => {
 
   it("the ledger", async () => {
     const text = { version: "1", "ledger.json": JSON.stringify(first.ledger) };
-    expect(
-      await editLedger(
-        async () => ({ text, binary: {} }),
-        (ledger) => ledger,
-      ),
-    ).toEqual(first.ledger);
+    expect(await editLedger({ read: async () => ({ text, binary: {} }) }, (ledger) => ledger)).toEqual(first.ledger);
   });
 });
 

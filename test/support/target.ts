@@ -1,31 +1,47 @@
 import { parseConfig } from "../../src/config/load.ts";
-import type { Outlook } from "../../src/floor/forecast-claim.ts";
+import { claimFromForecast, claimWithoutHistory } from "../../src/floor/forecast-claim.ts";
+import { memorySource } from "../../src/sources/source.ts";
+import { tickOf, withProfile } from "../../src/target.ts";
+import { decide } from "../../src/tick/decide.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
 
 /** A target as the config would give it. */
 export function targetOf(written: object = {}) {
-  return parseConfig(JSON.stringify({ targets: [{ hpa: "inference/llama", ...written }] }), "forewarm.yaml")
-    .targets[0]!;
+  const config = parseConfig(JSON.stringify({ targets: [{ hpa: "inference/llama", ...written }] }), "forewarm.yaml");
+  return withProfile(config.targets[0]!);
 }
 
-/** A forecast that asks for `replicas`, for tests of what is done with it. */
-export function forecastOf(replicas: number, timeMs: number, lastSampleMs = timeMs): Outlook {
-  const load = { timeMs: lastSampleMs, rps: replicas * 4, replicas };
-  const rates = { expectedRps: replicas * 3, upperRps: replicas * 4 };
-  return {
-    kind: "forecast",
-    stepMs: 5 * MINUTE_MS,
-    forecast: {
-      timeMs,
-      replicas,
-      ...rates,
-      cause: "demand",
-      load,
-      models: [],
-      historyMs: 28 * DAY_MS,
-      season: "weekly",
-    },
+/** Services whose only history is this series. */
+export const servicesWith = (name: string, series) => ({
+  source: memorySource(new Map([[name, { series, notices: [] }]])),
+});
+
+/** A proposal for `replicas`, for tests of what is done with it. */
+export function forecastOf(replicas: number, timeMs: number, lastSampleMs = timeMs) {
+  const load = { timeMs: lastSampleMs, rps: replicas * 4 };
+  const hasGap = timeMs - lastSampleMs >= 15 * MINUTE_MS;
+  const demand = {
+    timeMs,
+    expectedRps: replicas * 3,
+    load,
+    hasGap,
+    models: [],
+    historyMs: 28 * DAY_MS,
+    season: "weekly",
   };
+  const size = { replicas, cause: "demand", upperRps: replicas * 4, loadReplicas: replicas };
+  return ({ target }) => claimFromForecast({ ...target, capacityRps: 4 }, demand, size);
 }
 
-export const NO_HISTORY: Outlook = { kind: "unavailable", cause: { code: "prometheus-unavailable", message: "Down." } };
+export const withoutHistory =
+  (code) =>
+  ({ target, autoscaler, nowMs }) =>
+    claimWithoutHistory(target, { code, message: "Down." }, autoscaler.state, tickOf(target, nowMs));
+export const NO_HISTORY = withoutHistory("prometheus-unavailable");
+
+/** The decision when the whole proposal is granted. */
+export function decideOn({ propose, ...rest }) {
+  const situation = { notices: [], ...rest };
+  const proposal = propose(situation);
+  return decide(situation, proposal, { claim: proposal.claim, notices: [] });
+}

@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { greatest, max, range, sum } from "d3-array";
-import { courseOf } from "../../backtest/compare.ts";
+import { simulationOf } from "../../backtest/compare.ts";
 import type { Backtest } from "../../backtest/result.ts";
 import { DAY_MS, MINUTE_MS } from "../../time.ts";
 import { dayAndTime, figure, localTime, percent } from "../../wording.ts";
@@ -94,7 +94,7 @@ export function courseCharts(backtest: Backtest): HTMLElement[] {
   const policies = bestOfEach(backtest).toSorted(
     (one, other) => Number(other.outcome.policy === "forewarm") - Number(one.outcome.policy === "forewarm"),
   );
-  const courses = policies.map(({ outcome, trial }) => courseOf(backtest, load, outcome, trial.hpaTarget));
+  const courses = policies.map(({ outcome, trial }) => simulationOf(backtest, load, outcome, trial.hpaTarget));
   const top = max(minutes, (minute) =>
     Math.max(load[minute]! || 0, ...courses.map(({ replicas }) => replicas[minute]!)),
   );

@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { max, range } from "d3-array";
+import { PLAN_HORIZON_MS } from "../../floor/result.ts";
 import { calendarWindows } from "../../floor/schedules.ts";
-import { PLAN_HORIZON_MS } from "../../floor/timeline.ts";
 import { indexAt, peakIn, sampleTime, type Series } from "../../series.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../../time.ts";
 import { dayAndTime, rate } from "../../wording.ts";

@@ -1,11 +1,11 @@
 import { groups } from "d3-array";
-import type { News } from "../../notify/track.ts";
+import type { Alert } from "../../notify/track.ts";
 import { clipped, notificationText, paragraph, type SlackMessage } from "./blocks.ts";
 
 const DETAILS_SHOWN = 3;
 
 /** One message however many targets: an outage of Prometheus is one piece of news, not two hundred. */
-export function alertMessage(news: readonly News[]): SlackMessage {
+export function alertMessage(news: readonly Alert[]): SlackMessage {
   const byTitle = groups(news, ({ title }) => title);
   const blocks = byTitle.map(([title, items]) => {
     const details = items

@@ -17,14 +17,14 @@ export interface PrometheusSettings {
 }
 
 /** Samples are asked for at `firstMs`, at `lastMs` and at each step between. */
-export interface Steps {
+export interface QueryRange {
   firstMs: number;
   lastMs: number;
   stepMs: number;
 }
 
 export interface Prometheus {
-  range(query: string, steps: Steps): Promise<LabelledSamples[]>;
+  range(query: string, steps: QueryRange): Promise<LabelledSamples[]>;
 }
 
 // A week of 5-minute steps: far inside the 11,000-point limit, and light on the server's memory.
@@ -98,7 +98,7 @@ async function request(settings: PrometheusSettings, url: URL): Promise<Labelled
   }
 }
 
-async function queryChunk(settings: PrometheusSettings, query: string, steps: Steps): Promise<LabelledSamples[]> {
+async function queryChunk(settings: PrometheusSettings, query: string, steps: QueryRange): Promise<LabelledSamples[]> {
   const url = new URL(settings.url);
   const place = `Prometheus at ${url.origin}${url.pathname.replace(/\/$/, "")}`;
   url.pathname = `${url.pathname.replace(/\/$/, "")}/api/v1/query_range`;
@@ -121,7 +121,7 @@ async function queryChunk(settings: PrometheusSettings, query: string, steps: St
   }
 }
 
-function chunksOf({ firstMs, lastMs, stepMs }: Steps): Steps[] {
+function chunksOf({ firstMs, lastMs, stepMs }: QueryRange): QueryRange[] {
   const chunkMs = STEPS_PER_CHUNK * stepMs;
   return Array.from({ length: Math.floor((lastMs - firstMs) / chunkMs) + 1 }, (_, index) => {
     const chunkFirstMs = firstMs + index * chunkMs;
@@ -131,7 +131,7 @@ function chunksOf({ firstMs, lastMs, stepMs }: Steps): Steps[] {
 
 export function connectPrometheus(settings: PrometheusSettings): Prometheus {
   let silence: { count: number; untilMs: number; error: TargetError } | undefined;
-  async function unlessSilent(query: string, steps: Steps): Promise<LabelledSamples[]> {
+  async function unlessSilent(query: string, steps: QueryRange): Promise<LabelledSamples[]> {
     if (silence && silence.count >= SILENT_QUERIES && performance.now() < silence.untilMs) throw silence.error;
     try {
       const found = await queryChunk(settings, query, steps);

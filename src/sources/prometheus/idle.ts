@@ -1,15 +1,15 @@
 import { min } from "d3-array";
 import { userValueOf } from "../../floor/ownership.ts";
-import type { LiveScaler } from "../../floor/autoscaler.ts";
+import type { Autoscaler } from "../../floor/autoscaler.ts";
 import type { Workload } from "../../floor/workload.ts";
 import { type Measurements, STEP_MS } from "../../learning/measurements.ts";
 import type { DemandSource } from "../../target.ts";
 import type { Prometheus } from "./client.ts";
 import { noReplicasQuery } from "./queries.ts";
 
-interface Fleet {
+interface IdleQuery {
   demand: DemandSource;
-  scaler: LiveScaler;
+  autoscaler: Autoscaler;
   workload: Workload | undefined;
 }
 
@@ -17,7 +17,7 @@ interface Fleet {
 export async function fillIdleSteps(
   prometheus: Prometheus,
   all: Measurements,
-  { demand, scaler, workload }: Fleet,
+  { demand, autoscaler, workload }: IdleQuery,
   fromMs: number,
 ): Promise<void> {
   const requests = all.columns.requests!;
@@ -31,7 +31,7 @@ export async function fillIdleSteps(
   );
   if (unknown.length === 0) return;
 
-  const query = noReplicasQuery(demand, scaler.workload, (userValueOf(scaler) ?? 0) === 0);
+  const query = noReplicasQuery(demand, autoscaler.live!.workload, (userValueOf(autoscaler) ?? 0) === 0);
   const steps = { firstMs: timeOf(unknown[0]!), lastMs: timeOf(unknown.at(-1)!), stepMs: STEP_MS };
   const idleMs = new Set(
     (await prometheus.range(query, steps)).flatMap(({ samples }) => samples.map(([timeMs]) => timeMs)),

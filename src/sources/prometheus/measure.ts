@@ -1,24 +1,23 @@
 import { max } from "d3-array";
 import { messageOf, TargetError } from "../../errors.ts";
+import type { Autoscaler } from "../../floor/autoscaler.ts";
 import type { Notice } from "../../floor/reasons.ts";
-import type { LiveScaler } from "../../floor/autoscaler.ts";
 import type { Workload } from "../../floor/workload.ts";
-import { badSamples, isRate } from "../samples.ts";
 import { EVIDENCE_WINDOW_MS } from "../../learning/capacity.ts";
 import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../../learning/measurements.ts";
-import type { DemandSource } from "../../target.ts";
 import { HOUR_MS } from "../../time.ts";
-import type { Prometheus, Steps } from "./client.ts";
+import { badSamples, isRate } from "../samples.ts";
+import type { Prometheus, QueryRange } from "./client.ts";
 import { fillIdleSteps } from "./idle.ts";
-import { type ColumnQueries, combined, demandQueries, healthQueries } from "./queries.ts";
+import { type ColumnQueries, combined, demandQueries, type DemandQuery, healthQueries } from "./queries.ts";
 import { describeLabels, type LabelledSamples } from "./reply.ts";
 
 export interface MeasureRequest {
-  demand: DemandSource;
+  demand: DemandQuery;
   /** The window to fill, with what is already known of it. */
   known: Measurements;
   withHealth: boolean;
-  scaler?: LiveScaler | undefined;
+  autoscaler: Autoscaler;
   workload?: Workload | undefined;
 }
 
@@ -26,14 +25,14 @@ export interface MeasureRequest {
 const REREAD_MS = 3 * HOUR_MS;
 const WHOLE_STEP_SHARE = 0.75;
 
-function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): Steps {
+function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): QueryRange {
   const lastMs = known.startMs + known.length * STEP_MS;
   const newMs = (lastSampleMs(known, column) ?? -Infinity) - REREAD_MS;
   return { firstMs: Math.max(known.startMs + STEP_MS, lastMs - reachMs, newMs), lastMs, stepMs: STEP_MS };
 }
 
 /** Four digits are finer than any forecast, pack small, and make a stored sample equal to one read anew. */
-function toMeasurements(found: [string, LabelledSamples["samples"]][], { firstMs, lastMs }: Steps): Measurements {
+function toMeasurements(found: [string, LabelledSamples["samples"]][], { firstMs, lastMs }: QueryRange): Measurements {
   const length = (lastMs - firstMs) / STEP_MS + 1;
   const columns = found.map(([name, samples]) => {
     const values = new Float64Array(length).fill(NaN);
@@ -54,7 +53,7 @@ function partlyScraped(scrapes: LabelledSamples["samples"]): Set<number> {
   return new Set(partial.map(([timeMs]) => timeMs));
 }
 
-async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps: Steps): Promise<Measurements> {
+async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps: QueryRange): Promise<Measurements> {
   const found = await prometheus.range(combined(queries), steps);
   const { scrapes = [], ...columns } = Object.fromEntries(
     found.map(({ labels, samples }) => [labels.column!, samples]),
@@ -66,7 +65,7 @@ async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps
   );
 }
 
-async function readQuery(prometheus: Prometheus, query: string, steps: Steps): Promise<[Measurements, Notice[]]> {
+async function readQuery(prometheus: Prometheus, query: string, steps: QueryRange): Promise<[Measurements, Notice[]]> {
   const found = await prometheus.range(query, steps);
   const [first, second] = found;
   if (first && second) {
@@ -80,7 +79,7 @@ async function readQuery(prometheus: Prometheus, query: string, steps: Steps): P
   return [toMeasurements(first ? [["requests", first.samples]] : [], steps), badSamples(impossible)];
 }
 
-function noSeries(demand: DemandSource): TargetError {
+function noSeries(demand: DemandQuery): TargetError {
   const [query, settings] =
     demand.kind === "model"
       ? [demandQueries(demand).requests, "the model name, labels and metricPrefix"]
@@ -106,7 +105,7 @@ export async function measure(
   prometheus: Prometheus,
   request: MeasureRequest,
 ): Promise<{ measurements: Measurements; notices: Notice[] }> {
-  const { demand, known, withHealth, scaler, workload } = request;
+  const { demand, known, withHealth, autoscaler, workload } = request;
   const steps = stepsAfter(known, "requests");
   const [fresh, notices] =
     demand.kind === "model"
@@ -123,8 +122,8 @@ export async function measure(
   }
   const measurements = overlay(known.startMs, known.length, layers);
   if (lastSampleMs(measurements, "requests") === undefined) throw noSeries(demand);
-  if (scaler)
-    await fillIdleSteps(prometheus, measurements, { demand, scaler, workload }, steps.firstMs).catch(goOnWithout);
+  if (autoscaler.live)
+    await fillIdleSteps(prometheus, measurements, { demand, autoscaler, workload }, steps.firstMs).catch(goOnWithout);
   refuseForgetful(measurements, fresh);
   return { measurements, notices };
 }

@@ -3,6 +3,17 @@ import { podPattern } from "../../floor/workload.ts";
 import { type ColumnName, STEP_MS } from "../../learning/measurements.ts";
 import type { DemandSource, ModelDemand } from "../../target.ts";
 import { MINUTE_MS } from "../../time.ts";
+import { VLLM_METRICS, type VllmMetric } from "./metrics.ts";
+
+/** The vLLM series that belong to one target. */
+export interface ModelSeries extends ModelDemand {
+  /** Limits the series to a namespace or a workload's pods, where the target's labels do not. */
+  scope?: { namespace: string; workloadName?: string } | undefined;
+  /** The name of a LeaderWorkerSet, whose pods are counted in groups. */
+  groupName?: string | undefined;
+}
+
+export type DemandQuery = ModelSeries | Exclude<DemandSource, ModelDemand>;
 
 export type ColumnQueries = Partial<Record<ColumnName | "scrapes", string>>;
 
@@ -35,17 +46,17 @@ function podMatcher(workloadName: string): string {
   return `pod=~${JSON.stringify(podPattern(workloadName))}`;
 }
 
-function scopeMatchers({ scope }: ModelDemand): string[] {
+function scopeMatchers({ scope }: ModelSeries): string[] {
   if (!scope) return [];
   // The empty value lets in series that carry no namespace.
   const inNamespace = matcher("namespace", [scope.namespace, ""]);
   return scope.workloadName === undefined ? [inNamespace] : [inNamespace, podMatcher(scope.workloadName)];
 }
 
-function selector(demand: ModelDemand, metric: string, more: ModelDemand["labels"] = {}): string {
+function selector(demand: ModelSeries, metric: VllmMetric, suffix = "", more: ModelDemand["labels"] = {}): string {
   const { models, labels, metricPrefix } = demand;
   const extra = Object.entries({ ...labels, ...more }).map(([label, values]) => matcher(label, values));
-  return `${metricPrefix}${metric}{${[matcher("model_name", models), ...scopeMatchers(demand), ...extra].join(",")}}`;
+  return `${metricPrefix}${VLLM_METRICS[metric]}${suffix}{${[matcher("model_name", models), ...scopeMatchers(demand), ...extra].join(",")}}`;
 }
 
 function rateOf(series: string): string {
@@ -53,36 +64,36 @@ function rateOf(series: string): string {
 }
 
 /** Newer vLLM tells requests that wait for room from those that wait for something else. */
-function waiting(demand: ModelDemand, summarise: (range: string) => string): string {
-  const forRoom = selector(demand, "num_requests_waiting_by_reason", { reason: ["capacity"] });
-  return `${summarise(forRoom + WINDOW)} or ${summarise(selector(demand, "num_requests_waiting") + WINDOW)}`;
+function waiting(demand: ModelSeries, summarise: (range: string) => string): string {
+  const forRoom = selector(demand, "waitingByReason", "", { reason: ["capacity"] });
+  return `${summarise(forRoom + WINDOW)} or ${summarise(selector(demand, "waiting") + WINDOW)}`;
 }
 
-export function quantileQuery(demand: ModelDemand, histogram: string, share: number, window = WINDOW): string {
-  return `histogram_quantile(${share}, sum by (le) (rate(${selector(demand, `${histogram}_bucket`)}${window})))`;
+export function quantileQuery(demand: ModelSeries, histogram: VllmMetric, share: number, window = WINDOW): string {
+  return `histogram_quantile(${share}, sum by (le) (rate(${selector(demand, histogram, "_bucket")}${window})))`;
 }
 
-export function servingQuery(demand: ModelDemand): string {
-  return `count by (cluster, model_name, pod) (${selector(demand, "request_success_total")})`;
+export function servingQuery(demand: ModelSeries): string {
+  return `count by (cluster, model_name, pod) (${selector(demand, "requests")})`;
 }
 
 /** A replica may have several engines, ports or, in a LeaderWorkerSet, pods. Without a pod's name, its address serves. */
-function byReplica({ groupName }: ModelDemand, query: string): string {
+function byReplica({ groupName }: ModelSeries, query: string): string {
   const pod = groupName === undefined ? "(.+)" : `(${literalPattern(groupName)}-[0-9]+|.+)(?:-[0-9]+)?`;
   const byAddress = `label_replace(${query}, "member", "$1", "instance", "(.+)")`;
   return `max by (member) (label_replace(${byAddress}, "member", "$1", "pod", ${JSON.stringify(pod)}))`;
 }
 
-export function demandQueries(demand: ModelDemand): ColumnQueries {
-  const running = selector(demand, "num_requests_running");
+export function demandQueries(demand: ModelSeries): ColumnQueries {
+  const running = selector(demand, "running");
   const scrapes = `count_over_time(${running}${WINDOW})`;
   return {
-    requests: rateOf(selector(demand, "request_success_total")),
+    requests: rateOf(selector(demand, "requests")),
     ...(demand.arrivals && { arrivals: rateOf(demand.arrivals) }),
-    promptTokens: rateOf(selector(demand, "prompt_tokens_total")),
-    generatedTokens: rateOf(selector(demand, "generation_tokens_total")),
+    promptTokens: rateOf(selector(demand, "promptTokens")),
+    generatedTokens: rateOf(selector(demand, "generatedTokens")),
     running: `sum(${running})`,
-    waiting: `sum(${selector(demand, "num_requests_waiting")})`,
+    waiting: `sum(${selector(demand, "waiting")})`,
     meanWaiting: waiting(demand, (range) => `sum(avg_over_time(${range}))`),
     // A replica counts by the share of the step that it served.
     replicas: `sum(${byReplica(demand, scrapes)}) / max(${scrapes})`,
@@ -90,14 +101,14 @@ export function demandQueries(demand: ModelDemand): ColumnQueries {
   };
 }
 
-export function healthQueries(demand: ModelDemand): ColumnQueries {
-  const cacheUse = (metric: string): string => `avg(avg_over_time(${selector(demand, metric)}${WINDOW}))`;
+export function healthQueries(demand: ModelSeries): ColumnQueries {
+  const cacheUse = (metric: VllmMetric): string => `avg(avg_over_time(${selector(demand, metric)}${WINDOW}))`;
   return {
     leastWaiting: waiting(demand, (range) => `min(min_over_time(${range}))`),
     // vLLM 0.10 has both the old name and the new.
-    kvCacheUse: `${cacheUse("kv_cache_usage_perc")} or ${cacheUse("gpu_cache_usage_perc")}`,
-    preemptions: rateOf(selector(demand, "num_preemptions_total")),
-    firstTokenSeconds: quantileQuery(demand, "time_to_first_token_seconds", 0.95),
+    kvCacheUse: `${cacheUse("kvCacheUse")} or ${cacheUse("kvCacheUseOldName")}`,
+    preemptions: rateOf(selector(demand, "preemptions")),
+    firstTokenSeconds: quantileQuery(demand, "firstTokenSeconds", 0.95),
   };
 }
 

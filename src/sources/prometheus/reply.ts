@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { TargetError } from "../../errors.ts";
 
 export interface LabelledSamples {
@@ -6,46 +7,37 @@ export interface LabelledSamples {
   samples: [number, number][];
 }
 
-interface Envelope {
-  status?: unknown;
-  error?: unknown;
-  warnings?: unknown;
-  isPartial?: unknown;
-  resultType?: unknown;
-  result?: unknown;
-  data?: Envelope;
-}
+// One check for the whole list, because a schema for each sample takes longer than the forecast.
+const values = z.custom<[number, unknown][]>(
+  (pairs) => Array.isArray(pairs) && pairs.every((pair) => typeof pair?.[0] === "number"),
+);
+const matrix = z.array(z.object({ metric: z.record(z.string(), z.coerce.string()).default({}), values }));
+const data = z.object({ result: matrix }).transform(({ result }) => result);
+const anyPart = z.union([z.object({ data }).transform((reply) => reply.data), data, matrix]);
+const outcome = z
+  .object({ status: z.string(), error: z.string(), warnings: z.array(z.string()).nullable(), isPartial: z.boolean() })
+  .partial()
+  .catch({});
 
-function toSample(pair: unknown): [number, number] {
-  const [seconds, value] = Array.isArray(pair) ? (pair as unknown[]) : [];
-  if (typeof seconds !== "number") throw new TargetError("prometheus-unavailable", "a sample has no time");
-  // Number("+Inf") is NaN, and Number(null) is zero.
-  return [Math.round(seconds * 1000), parseFloat(String(value).replace("Inf", "Infinity"))];
-}
-
-/** Thanos reports a missing store as a warning. Prometheus's own remarks on a query start with "PromQL". */
-function refusePartial({ warnings, isPartial }: Envelope): void {
-  const warning = Array.isArray(warnings)
-    ? warnings.map(String).find((text) => !text.startsWith("PromQL "))
-    : undefined;
-  if (isPartial !== true && warning === undefined) return;
-  const detail = warning ? ` (${warning.slice(0, 200)})` : "";
-  throw new TargetError("partial-response", `the reply is only partial${detail}, so it would understate demand`);
-}
-
-/** Reads a `query_range` reply: whole, or its `data` or `result` as jq and promtool print them. */
+/** Reads a `query_range` reply: the whole reply, or its `data` or `result` as jq and promtool print them. */
 export function readMatrix(reply: unknown): LabelledSamples[] {
-  const envelope: Envelope = Array.isArray(reply) ? { result: reply } : ((reply as Envelope | null) ?? {});
-  if (envelope.status === "error") {
-    throw new TargetError("query-rejected", `the reply is an error: ${String(envelope.error).slice(0, 300)}`);
+  const { status, error = "", warnings, isPartial } = outcome.parse(reply);
+  if (status === "error") throw new TargetError("query-rejected", `the reply is an error: ${error.slice(0, 300)}`);
+  // Thanos reports a missing store as a warning. Prometheus's own remarks on a query start with "PromQL".
+  const warning = warnings?.find((text) => !text.startsWith("PromQL "));
+  if (isPartial || warning !== undefined) {
+    const detail = warning ? ` (${warning.slice(0, 200)})` : "";
+    throw new TargetError("partial-response", `the reply is only partial${detail}, so it would understate demand`);
   }
-  refusePartial(envelope);
-  const { result } = envelope.data ?? envelope;
-  const series = result as ({ metric?: Record<string, string>; values?: unknown } | null)[];
-  if (!Array.isArray(result) || !series.every((entry) => Array.isArray(entry?.values))) {
+  const series = anyPart.safeParse(reply).data;
+  if (!series)
     throw new TargetError("prometheus-unavailable", "the reply is not the result of a range query (query_range)");
-  }
-  return series.map((entry) => ({ labels: entry?.metric ?? {}, samples: (entry!.values as unknown[]).map(toSample) }));
+  // Number("+Inf") would be NaN, and Number(null) would be zero.
+  const toNumber = (value: unknown): number => parseFloat(String(value).replace("Inf", "Infinity"));
+  return series.map((each) => ({
+    labels: each.metric,
+    samples: each.values.map(([seconds, value]) => [Math.round(seconds * 1000), toNumber(value)]),
+  }));
 }
 
 export function describeLabels(labels: Record<string, string>): string {

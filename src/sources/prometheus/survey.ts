@@ -1,10 +1,12 @@
+import { kindOf } from "../../autoscalers/kinds.ts";
 import type { ServedModel } from "../../diagnosis/checks.ts";
-import type { DemandSource, ModelDemand, ObjectReference } from "../../target.ts";
+import type { DemandSource, ObjectReference } from "../../target.ts";
 import { DAY_MS, HOUR_MS } from "../../time.ts";
 import type { Prometheus } from "./client.ts";
-import { placeMatchers, quantileQuery } from "./queries.ts";
+import { VLLM_METRICS, type VllmMetric } from "./metrics.ts";
+import { type ModelSeries, placeMatchers, quantileQuery } from "./queries.ts";
 
-const COUNTER = "request_success_total";
+const COUNTER = VLLM_METRICS.requests;
 
 /** The value of a query that gives at most one series; undefined if it gives none, or NaN. */
 async function valueAtTime(prometheus: Prometheus, query: string, timeMs: number): Promise<number | undefined> {
@@ -16,8 +18,8 @@ async function valueAtTime(prometheus: Prometheus, query: string, timeMs: number
 /** A quantile of one of vLLM's histograms over the day that ends at `endMs`. */
 export function dayQuantile(
   prometheus: Prometheus,
-  demand: ModelDemand,
-  histogram: string,
+  demand: ModelSeries,
+  histogram: VllmMetric,
   share: number,
   endMs: number,
 ): Promise<number | undefined> {
@@ -39,12 +41,12 @@ export async function servedModels(prometheus: Prometheus, nowMs: number): Promi
 /** The mean of an HPA's minimum over the day that ends at `endMs`, where kube-state-metrics recorded it. */
 export function meanFloor(
   prometheus: Prometheus,
-  { kind, namespace, name }: ObjectReference,
+  object: ObjectReference,
   demand: DemandSource | undefined,
   endMs: number,
 ): Promise<number | undefined> {
-  // KEDA's HPA never shows a minimum of zero, so it would overstate a ScaledObject's floor.
-  if (kind === "ScaledObject") return Promise.resolve(undefined);
-  const series = `kube_horizontalpodautoscaler_spec_min_replicas{${placeMatchers(demand, namespace)},horizontalpodautoscaler="${name}"}`;
+  const metric = kindOf(object).floorMetric;
+  if (!metric) return Promise.resolve(undefined);
+  const series = `${metric.name}{${placeMatchers(demand, object.namespace)},${metric.label}="${object.name}"}`;
   return valueAtTime(prometheus, `avg_over_time(max(${series})[1d:5m])`, endMs);
 }

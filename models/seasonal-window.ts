@@ -1,15 +1,15 @@
-import type { PastDays, Precedent } from "./past-days.ts";
+import type { PastDays, SeasonalLags } from "./past-days.ts";
 import { clamp } from "./statistics.ts";
 
 /** Steps on either side that smooth a profile. */
 const SIDE_STEPS = 2;
 const SMOOTHING_NOISES = 0.7;
 
-/** The precedents of the newest step, of the horizon and of a few steps around them. */
-export class Precedents {
+/** The seasonal of the newest step, of the horizon and of a few steps around them. */
+export class SeasonalWindow {
   readonly horizon: number;
-  private readonly read: (step: number) => Precedent;
-  private readonly window: Precedent[] = [];
+  private readonly read: (step: number) => SeasonalLags;
+  private readonly window: SeasonalLags[] = [];
   private readonly profile: Float64Array;
 
   constructor(pastDays: PastDays, horizon: number) {
@@ -25,12 +25,12 @@ export class Precedents {
     while (window.length < this.profile.length) window.push(this.read(step - SIDE_STEPS + window.length));
   }
 
-  at(ahead: number): Precedent {
+  at(ahead: number): SeasonalLags {
     return this.window[SIDE_STEPS + ahead]!;
   }
 
   /** Fills a path, smoothing by no more than chance explains: a sharp daily peak keeps its height and its start. */
-  smoothInto(path: Float64Array, valueOf: (precedent: Precedent) => number): void {
+  smoothInto(path: Float64Array, valueOf: (lags: SeasonalLags) => number): void {
     const { profile, window } = this;
     for (let index = 0; index < window.length; index++) profile[index] = valueOf(window[index]!);
     for (let ahead = 0; ahead < path.length; ahead++) {

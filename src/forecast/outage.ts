@@ -1,6 +1,5 @@
-import type { Calendar } from "./contract.ts";
-import type { Precedent } from "./past-days.ts";
-import { FadingMean } from "./statistics.ts";
+import type { Calendar } from "../../models/contract.ts";
+import { Ewma } from "../../models/statistics.ts";
 
 /** On the square-root scale: 2% of the demand. */
 const SILENT_SHARE = 0.14;
@@ -10,10 +9,10 @@ const FIRST_HOURS = 20;
 const RETIRED_MISSED_DAYS = 0.5;
 
 /** Notices that traffic has stopped: an outage where it was dependable, a retired model if it stays away. */
-export class Silence {
+export class OutageDetector {
   state: "none" | "outage" | "retired" = "none";
   private readonly calendar: Calendar;
-  private readonly level: FadingMean;
+  private readonly level: Ewma;
   /** Since traffic first went missing: when that was, how much is missing, and the highest value expected. */
   private firstStep = 0;
   private missed = 0;
@@ -21,10 +20,11 @@ export class Silence {
 
   constructor(calendar: Calendar) {
     this.calendar = calendar;
-    this.level = new FadingMean(7 * calendar.slotsPerDay);
+    this.level = new Ewma(7 * calendar.slotsPerDay);
   }
 
-  observe(step: number, value: number, { usual, dependable }: Precedent): void {
+  observe(step: number, rps: number, usualRps: number, dependableRps: number): void {
+    const [value, usual, dependable] = [Math.sqrt(rps), Math.sqrt(usualRps), Math.sqrt(dependableRps)];
     if (Number.isNaN(value)) return;
     this.level.add(value);
     this.highest = Math.max(this.highest, usual);

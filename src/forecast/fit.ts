@@ -1,8 +1,9 @@
 import type { Calendar } from "../../models/contract.ts";
-import { DemandModel, type Outlook } from "../../models/demand-model.ts";
+import { DemandModel, type Predictor } from "../../models/demand-model.ts";
 import { alignDown } from "../time.ts";
 import { HISTORY_WINDOW_MS } from "./contract.ts";
-import type { Steps } from "./steps.ts";
+import { OutageDetector } from "./outage.ts";
+import type { StepGrid } from "./step-grid.ts";
 
 /** Learning starts again at each multiple of this, from the multiple before: one or two of them are always known. */
 const ANCHOR_MS = HISTORY_WINDOW_MS / 2;
@@ -11,14 +12,15 @@ interface Progress {
   anchorMs: number;
   nextStep: number;
   knownSteps: number;
-  model: DemandModel | undefined;
+  model?: DemandModel;
+  outage: OutageDetector;
   /** Kept until the next step, since a tick is often asked about for several coverages. */
-  outlook?: Outlook | undefined;
+  predictor?: Predictor | undefined;
 }
 
-/** What history teaches by a tick. There is no outlook when it holds nothing to learn from. */
-export interface Learned {
-  outlook: Outlook | undefined;
+/** What history teaches by a tick. There is no predictor when it holds nothing to learn from. */
+export interface Fit {
+  predictor: Predictor | undefined;
   historyMs: number;
 }
 
@@ -26,7 +28,7 @@ export interface Learned {
  * Replays history into the model, from an anchor that depends on the tick alone. A later tick continues the same
  * replay, so it gives exactly what a fresh process would.
  */
-export function createLearner(steps: Steps, calendar: Calendar, spanMs: number): (tickMs: number) => Learned {
+export function createFitter(steps: StepGrid, calendar: Calendar, spanMs: number): (tickMs: number) => Fit {
   // Ticks off the grid reach one step further at times, so there are two horizons at most.
   const progressByHorizon = new Map<number, Progress>();
   return (tickMs) => {
@@ -35,7 +37,12 @@ export function createLearner(steps: Steps, calendar: Calendar, spanMs: number):
     const horizon = steps.before(tickMs + spanMs) - current + 1;
     let progress = progressByHorizon.get(horizon);
     if (progress?.anchorMs !== anchorMs || progress.nextStep > current) {
-      progress = { anchorMs, nextStep: steps.before(anchorMs) + 1, knownSteps: 0, model: undefined };
+      progress = {
+        anchorMs,
+        nextStep: steps.before(anchorMs) + 1,
+        knownSteps: 0,
+        outage: new OutageDetector(calendar),
+      };
       progressByHorizon.set(horizon, progress);
     }
     for (; progress.nextStep < current; progress.nextStep++) {
@@ -44,10 +51,20 @@ export function createLearner(steps: Steps, calendar: Calendar, spanMs: number):
         progress.model ??= new DemandModel(calendar, horizon, progress.nextStep);
         progress.knownSteps++;
       }
-      progress.model?.observe(rate);
-      progress.outlook = undefined;
+      const { outage, nextStep } = progress;
+      progress.model?.observe(rate, (usualRps, dependableRps) => {
+        outage.observe(nextStep, rate, usualRps, dependableRps);
+        return outage.state !== "none";
+      });
+      progress.predictor = undefined;
     }
-    progress.outlook ??= progress.model?.outlook();
-    return { outlook: progress.outlook, historyMs: progress.knownSteps * steps.stepMs };
+    progress.predictor ??= progress.model && predictorOf(progress.model, progress.outage);
+    return { predictor: progress.predictor, historyMs: progress.knownSteps * steps.stepMs };
   };
+}
+
+function predictorOf(model: DemandModel, { state }: OutageDetector): Predictor {
+  if (state === "none") return model.predictor(false);
+  if (state === "retired") return { ...model.predictor(true, 0), models: ["retired"] };
+  return { ...model.predictor(true), models: ["usual-day-through-outage"] };
 }

@@ -8,7 +8,7 @@ const AIM_SPREADS = 1.2;
 const SIGNAL_SPREADS = 3;
 
 /** Online quantile regression: learns which way a forecast should lean when other signals lie above or below it. */
-export class Lean {
+export class QuantileRegression {
   private readonly weights: Float64Array;
 
   constructor(signals: number) {

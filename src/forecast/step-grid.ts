@@ -5,7 +5,7 @@ import { MINUTE_MS, type TimeRange } from "../time.ts";
 const FINEST_STEP_MS = 5 * MINUTE_MS;
 
 /** The models' steps: whole groups of samples, numbered from the epoch so that a series' start does not matter. */
-export class Steps {
+export class StepGrid {
   readonly stepMs: number;
   private readonly history: Series;
   private readonly exclude: readonly TimeRange[];

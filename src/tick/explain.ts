@@ -1,0 +1,36 @@
+import { userValueOf } from "../floor/ownership.ts";
+import type { Notice } from "../floor/reasons.ts";
+import { type Basis, type TargetResult, withNotices } from "../floor/result.ts";
+import { checkWarmUp } from "../floor/workload.ts";
+import { SECOND_MS } from "../time.ts";
+import type { Forecast, Observation, Proposal } from "./types.ts";
+
+/** Checks the replicas of an earlier raise, as far as they are still wanted. */
+function warmUpNotices({ target, autoscaler, workload, pods, nowMs }: Observation, floor: number): Notice[] {
+  const { state, value, blocked } = autoscaler;
+  const raised = Math.min(value ?? 0, floor);
+  if (!workload || !state || blocked || raised <= (userValueOf(autoscaler) ?? 0)) return [];
+  const timing = { sinceMs: state.tickMs, coldStartMs: target.coldStartMs, nodeWaitMs: pods.nodeWaitMs };
+  return checkWarmUp({ ...timing, replicas: workload.replicas, floor: raised }, nowMs);
+}
+
+/** Adds what the decision was based on, and whether earlier raises have worked. */
+export function explain(
+  result: TargetResult,
+  observation: Observation,
+  forecast: Forecast,
+  proposal: Proposal,
+): TargetResult & { basis: Basis } {
+  const { target, history, pods } = observation;
+  const made = forecast.kind === "forecast" ? forecast : undefined;
+  const basis = {
+    models: made?.demand.models,
+    expected: made?.demand.expectedRps,
+    upper: proposal.upperRps,
+    error: made?.errorRps,
+    capacity: target.capacityRps,
+    coldStartSeconds: target.coldStartMs / SECOND_MS,
+    origins: { ...history.origins, ...pods.origins },
+  };
+  return { ...withNotices(result, warmUpNotices(observation, result.floor ?? 0)), basis };
+}
