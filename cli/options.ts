@@ -8,6 +8,7 @@ export interface CommonOptions {
   config?: string;
   target?: string;
   json?: boolean;
+  details?: boolean;
 }
 
 /** Values stay text until a command reads them, so that `--help` loads no library. */

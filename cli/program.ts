@@ -41,6 +41,7 @@ function withSource(command: Command): Command {
     .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
     .addOption(new Option("--decimal <mark>", "how to read 1,234").choices(["point", "comma"]))
     .optionsGroup("Options:")
+    .option("--details", "with several targets, also show each one in full")
     .option("--html <file>", "also write a page with charts");
 }
 

@@ -13,6 +13,8 @@ import { DEFAULT_CONFIG, type SourceOptions } from "./options.ts";
 export interface Source {
   services: ReadingServices;
   targets: TargetConfig[];
+  /** Every target of the config, including those that `--target` leaves out. */
+  fleet: TargetConfig[];
   /** The present or, for a file, its last row. */
   nowMs: number;
   fileSeries?: Series;
@@ -33,36 +35,43 @@ function withFlags(target: TargetConfig, options: SourceOptions): TargetConfig {
   };
 }
 
-/** A config that merely lies in the folder is used only when the flags are not enough. */
-async function targetForFile(file: string, { config, target, capacity }: SourceOptions): Promise<TargetConfig> {
+/** A config that is merely in the folder is used only when the flags are not enough. */
+async function configsForFile(
+  file: string,
+  { config, target, capacity }: SourceOptions,
+): Promise<Pick<Source, "targets" | "fleet">> {
   const wantsConfig = config ?? target ?? (capacity === undefined && existsSync(DEFAULT_CONFIG));
-  if (!wantsConfig) return defaultConfig(parse(file).name);
+  if (!wantsConfig) return { targets: [defaultConfig(parse(file).name)], fleet: [] };
   const { loadConfig, selectTargets } = await import("../src/config/load.ts");
-  const [only, another] = selectTargets(loadConfig(config ?? DEFAULT_CONFIG), target);
-  if (!only || another) throw new UsageError("A history file belongs to one target. Name it with --target.");
-  return only;
+  const loaded = loadConfig(config ?? DEFAULT_CONFIG);
+  return { targets: selectTargets(loaded, target), fleet: loaded.targets };
 }
 
 async function fromFile(file: string, options: SourceOptions): Promise<Source> {
-  const target = withFlags(await targetForFile(file, options), options);
-  if (target.replica.capacityRps === undefined) {
-    throw new UsageError("--capacity is missing: give the requests a second that one replica serves well, such as 4.");
+  const configs = await configsForFile(file, options);
+  const targets = configs.targets.map((target) => withFlags(target, options));
+  const [first] = targets;
+  const unsized = targets.find(({ replica }) => replica.capacityRps === undefined);
+  if (!first || unsized) {
+    throw new UsageError(
+      `--capacity is missing: give the requests a second that one replica${targets.length > 1 ? ` of ${unsized!.name}` : ""} serves well, such as 4.`,
+    );
   }
   const { readHistoryFile } = await import("../src/sources/file/file.ts");
-  const history = readHistoryFile(file, { ...options, timezone: target.timezone });
-  const { series } = history;
+  const histories = new Map([[first.name, readHistoryFile(file, { ...options, timezone: first.timezone })]]);
+  const { series } = histories.get(first.name)!;
   const nowMs = sampleTime(series, series.rates.length - 1);
-  return {
-    services: { source: memorySource(new Map([[target.name, history]])) },
-    targets: [target],
-    nowMs,
-    fileSeries: series,
-  };
+  return { services: { source: memorySource(histories) }, targets, fleet: configs.fleet, nowMs, fileSeries: series };
 }
 
 export async function openSource(options: SourceOptions): Promise<Source> {
   if (options.history !== undefined) return fromFile(options.history, options);
   const { configured } = await import("./configured.ts");
-  const { services, targets } = configured(options);
-  return { services, targets: targets.map((target) => withFlags(target, options)), nowMs: Date.now() };
+  const { services, targets, config } = configured(options);
+  return {
+    services,
+    targets: targets.map((target) => withFlags(target, options)),
+    fleet: config.targets,
+    nowMs: Date.now(),
+  };
 }

@@ -6,6 +6,8 @@ export interface Series {
   stepMs: number;
   /** Requests a second; NaN where the rate is unknown, which is not the same as zero. */
   rates: Float64Array;
+  /** Samples up to this time are five-minute means, repeated for each of their steps. */
+  coarseUntilMs?: number | undefined;
 }
 
 /** The stamp of a sample: the end of its step. */
@@ -36,8 +38,13 @@ export function peakIn(series: Series, { fromMs, toMs }: TimeRange): number | un
 }
 
 /** Without the unknown steps at either end. */
-export function knownPart({ startMs, stepMs, rates }: Series): Series {
+export function knownPart(series: Series): Series {
+  const { startMs, stepMs, rates } = series;
   const isKnown = (rate: number): boolean => !Number.isNaN(rate);
   const first = Math.max(0, rates.findIndex(isKnown));
-  return { startMs: startMs + first * stepMs, stepMs, rates: rates.subarray(first, rates.findLastIndex(isKnown) + 1) };
+  return {
+    ...series,
+    startMs: startMs + first * stepMs,
+    rates: rates.subarray(first, rates.findLastIndex(isKnown) + 1),
+  };
 }

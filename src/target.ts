@@ -15,7 +15,10 @@ export interface ModelDemand {
   metricPrefix: string;
   /** The selector of a router's arrival counter. */
   arrivals?: string | undefined;
-  promptWeight: number;
+  /** The work of a prompt token, relative to a generated token. It is learned unless it is set. */
+  promptWeight?: number | undefined;
+  /** A goal for the mean time between tokens. */
+  tokenLatencyGoalMs?: number | undefined;
   firstTokenGoalMs?: number | undefined;
 }
 
@@ -35,7 +38,19 @@ export interface Schedule {
 
 export interface DatedEvent extends TimeRange {
   name: string;
+  /** Zero if the event only scales the forecast. */
   minReplicas: number;
+  /** How many times the usual demand is expected. */
+  traffic?: number | undefined;
+}
+
+/** GPUs that several targets share. It has either `gpus` or `quota`. */
+export interface PoolConfig {
+  name: string;
+  gpus?: number | undefined;
+  quota?: { namespace: string; name: string } | undefined;
+  /** What to do with GPUs that no forecast asks for: leave them free, or keep warm replicas on them. */
+  spare: "free" | "warm";
 }
 
 /** What one replica serves, needs and takes to start. */
@@ -64,18 +79,24 @@ export interface TargetConfig {
   minReplicas: number;
   maxFloor?: number | undefined;
   observe: boolean;
+  pool?: PoolConfig | undefined;
+  /** In a pool, a late request of this target counts this many times. */
+  priority: number;
   timezone: string;
   schedules: Schedule[];
   events: DatedEvent[];
+  /** Dates (yyyy-mm-dd) and holiday calendars, such as DE-BY. */
   holidays: string[];
   exclude: TimeRange[];
+  /** Set if the settings of this target are wrong. Only its name, object and pool can then be trusted. */
+  error?: string | undefined;
 }
 
 /** A target's config, with the replica profile that is in effect at one tick. */
 export type Target = TargetConfig & ReplicaProfile;
 export type SizedTarget = Target & { capacityRps: number };
 
-export const DEFAULTS = { currency: "USD", intervalMs: 5 * MINUTE_MS, coverage: 0.95, timezone: "UTC" };
+export const DEFAULTS = { currency: "USD", intervalMs: 5 * MINUTE_MS, coverage: 0.95, priority: 1, timezone: "UTC" };
 export const DEFAULT_COLD_START_MS = 10 * MINUTE_MS;
 
 export function defaultConfig(name: string): TargetConfig {

@@ -19,17 +19,21 @@ interface RestoreOptions extends CommonOptions {
   force?: boolean;
 }
 
+/** On a terminal the log would only repeat the results. */
+function logUnlessTerminal(result: TargetResult): void {
+  if (!process.stderr.isTTY) logResult(result);
+}
+
 function showResults(results: TargetResult[], options: CommonOptions): number {
-  // On a terminal the log would only repeat the results.
-  if (!process.stderr.isTTY) results.forEach(logResult);
+  results.forEach(logUnlessTerminal);
   return printResults(results, options);
 }
 
 export async function runCommand(options: CommonOptions): Promise<number> {
   const { config, services, targets } = configured(options);
   const nowMs = Date.now();
-  const results = await run(services, targets, nowMs);
-  const exitCode = showResults(results, options);
+  const results = await run(services, targets, nowMs, { onResult: logUnlessTerminal });
+  const exitCode = printResults(results, options);
   await Promise.all([sendAlerts({ config, services, targets }, results, nowMs), pushMetrics(targets, results, nowMs)]);
   return exitCode;
 }

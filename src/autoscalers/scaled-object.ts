@@ -46,17 +46,27 @@ export const scaledObject: AutoscalerKind = {
     const { spec, status } = kedaObject.parse(object);
     const { name, namespace, annotations } = object.metadata;
     const { apiVersion, kind, name: workloadName } = spec.scaleTargetRef;
-    const metrics = spec.triggers.map(({ type, metricType, metadata }) => ({
-      name: metadata.query ?? type,
-      perReplica: metricType === "AverageValue" ? Number(metadata.threshold) || undefined : undefined,
-    }));
+    const cronTriggers = spec.triggers
+      .filter(({ type }) => type === "cron")
+      .map(({ metadata: { start = "", end = "", timezone = "UTC", desiredReplicas } }) => ({
+        start,
+        end,
+        timezone,
+        replicas: Number(desiredReplicas) || 0,
+      }));
+    const metrics = spec.triggers
+      .filter(({ type }) => type !== "cron")
+      .map(({ type, metricType, metadata }) => ({
+        name: metadata.query ?? type,
+        perReplica: metricType === "AverageValue" ? Number(metadata.threshold) || undefined : undefined,
+      }));
     return {
       value: spec.minReplicaCount ?? null,
       lowest: 0,
       maximum: spec.maxReplicaCount,
       blocked: blockedBy(annotations, spec.idleReplicaCount),
       workload: { apiVersion: apiVersion || "apps/v1", kind: kind || "Deployment", namespace, name: workloadName },
-      scaling: { metrics, scaleDownWindowMs: spec.advanced?.horizontalPodAutoscalerConfig?.behavior },
+      scaling: { metrics, cronTriggers, scaleDownWindowMs: spec.advanced?.horizontalPodAutoscalerConfig?.behavior },
       hpaName: status?.hpaName ?? `keda-hpa-${name}`,
     };
   },

@@ -20,8 +20,6 @@ export interface Config {
 /** Reports a fault at a setting, named by its path from the group being read. */
 type Complain = (path: PropertyKey[], message: string) => void;
 
-// Prompts are read in parallel and answers written a token at a time; hosted models price them about 1 to 5.
-const DEFAULT_PROMPT_WEIGHT = 0.2;
 const DEFAULT_REPORT_MINUTE = 7 * 60;
 const DEFAULT_TIMEOUT_MS = 20 * SECOND_MS;
 
@@ -66,19 +64,20 @@ function resolveObject(written: WrittenTarget, complain: Complain): ObjectRefere
 }
 
 function resolveDemand(written: WrittenTarget, complain: Complain): DemandSource | undefined {
-  const {
-    model,
-    query,
-    arrivals,
-    ttft,
-    labels = {},
-    metricPrefix = "vllm:",
-    promptWeight = DEFAULT_PROMPT_WEIGHT,
-  } = written;
+  const { model, query, arrivals, ttft, labels = {}, metricPrefix = "vllm:", promptWeight, itl } = written;
   if (model && query) complain(["query"], "cannot be set beside model; keep one of them");
   if (model)
-    return { kind: "model", models: model, labels, metricPrefix, arrivals, promptWeight, firstTokenGoalMs: ttft };
-  for (const key of ["labels", "metricPrefix", "arrivals", "promptWeight", "ttft"] as const) {
+    return {
+      kind: "model",
+      models: model,
+      labels,
+      metricPrefix,
+      arrivals,
+      promptWeight,
+      firstTokenGoalMs: ttft,
+      tokenLatencyGoalMs: itl,
+    };
+  for (const key of ["labels", "metricPrefix", "arrivals", "promptWeight", "ttft", "itl"] as const) {
     if (written[key] !== undefined) complain([key], "applies only with model; remove it or set model");
   }
   if (query && written.capacity === undefined) {
@@ -99,6 +98,10 @@ function resolveSizing(written: WrittenTarget, config: WrittenConfig): Sizing {
     coverage: written.coverage ?? DEFAULTS.coverage,
     minReplicas: written.minReplicas ?? 0,
     maxFloor: written.maxFloor,
+    priority: written.priority ?? DEFAULTS.priority,
+    pool: config.pools
+      ?.map((pool) => ({ ...pool, spare: pool.spare ?? "free" }))
+      .find(({ name }) => name === written.pool),
     gpuHourPrice: written.gpuHourPrice ?? config.gpuHourPrice,
     currency: config.currency?.toUpperCase() ?? DEFAULTS.currency,
   };
@@ -122,7 +125,8 @@ function resolveTarget(written: WrittenTarget, config: WrittenConfig, complain: 
     events: (written.events ?? []).map((event, index) => ({
       ...resolveRange(event, timezone, within(complain, "events", index)),
       name: event.name ?? event.from,
-      minReplicas: event.minReplicas,
+      minReplicas: event.minReplicas ?? 0,
+      traffic: event.traffic,
     })),
     exclude: (written.exclude ?? []).map((range, index) =>
       resolveRange(range, timezone, within(complain, "exclude", index)),

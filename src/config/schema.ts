@@ -7,7 +7,8 @@ const MAX_TARGETS = 2000;
 
 const path = text("the path of a file");
 const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);
-const holidays = oneOrMore(field(values.dates)).transform((ranges) => ranges.flat());
+const name = text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u);
+const holidays = oneOrMore(field(values.holidays)).transform((ranges) => ranges.flat());
 const yesOrNo = z.union([z.boolean(), z.stringbool()], expecting("true or false"));
 
 function keyed<Value extends z.ZodType>(
@@ -56,7 +57,7 @@ const schedule = group({
 const range = { name: label.optional(), from: field(values.moment), to: field(values.moment) };
 
 const target = group({
-  name: text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u).optional(),
+  name: name.optional(),
   ...Object.fromEntries(KINDS.map(({ setting }) => [setting, field(values.objectName).optional()])),
   model: oneOrMore(text("vLLM's model_name label"))
     .refine((models) => models.length > 0, "needs at least one name")
@@ -73,6 +74,7 @@ const target = group({
   ).optional(),
   promptWeight: field(values.promptWeight).optional(),
   ttft: field(values.latency).optional(),
+  itl: field(values.latency).optional(),
   query: text("PromQL that gives one series of requests a second").optional(),
   capacity: field(values.capacity).optional(),
   coldStart: field(values.upToTwoHours).optional(),
@@ -82,11 +84,22 @@ const target = group({
   gpusPerReplica: field(values.amount).optional(),
   gpuHourPrice: field(values.amount).optional(),
   observe: yesOrNo.optional(),
+  pool: name.optional(),
+  priority: field(values.priority).optional(),
   timezone: field(values.timezone).optional(),
   schedules: list(schedule).nullish(),
-  events: list(group({ ...range, minReplicas: field(values.replicas) })).nullish(),
+  events: list(
+    group({ ...range, minReplicas: field(values.replicas).optional(), traffic: field(values.traffic).optional() }),
+  ).nullish(),
   holidays: holidays.nullish(),
   exclude: list(group(range)).nullish(),
+});
+
+const pool = group({
+  name,
+  gpus: field(values.gpus).optional(),
+  quota: field(values.objectName).optional(),
+  spare: field(values.spare).optional(),
 });
 
 /** The config file as it is written. `resolve.ts` turns it into what the program uses. */
@@ -101,6 +114,7 @@ export const configSchema = group({
     channel: text("a channel, such as C0123456789 or gpu-ops").optional(),
     reportAt: field(values.timeOfDay).optional(),
   }).optional(),
+  pools: list(pool).nullish(),
   targets: list(target, MAX_TARGETS),
 });
 

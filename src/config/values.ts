@@ -1,5 +1,6 @@
 import { DateTime, IANAZone } from "luxon";
 import parseDuration from "parse-duration";
+import { isCalendar } from "../holidays.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 
 /** Reads one kind of value as people type it, in the config and in flags alike. */
@@ -21,11 +22,12 @@ function duration(expected: string, fits: (durationMs: number) => boolean): Valu
   };
 }
 
-function decimal(expected: string, fits: (value: number) => boolean): ValueKind<number> {
+/** Only a share may be written as a percentage. */
+function decimal(expected: string, fits: (value: number) => boolean, isShare = false): ValueKind<number> {
   return {
     expected,
     parse(text) {
-      const value = text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text);
+      const value = isShare && text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text);
       return /\d/.test(text) && Number.isFinite(value) && fits(value) ? value : undefined;
     },
   };
@@ -41,7 +43,7 @@ export const pinLength = duration(
   "a duration from 1s to 30d, such as 2h",
   (ms) => ms >= SECOND_MS && ms <= 30 * DAY_MS,
 );
-// Cron can only keep an even beat that divides the hour.
+// A cron schedule is evenly spaced only if its interval divides the hour.
 export const interval = duration(
   "whole minutes that divide an hour, such as 1m, 5m, 15m or 1h",
   (ms) => ms > 0 && ms % MINUTE_MS === 0 && HOUR_MS % ms === 0,
@@ -51,14 +53,39 @@ export const capacity = decimal(
   "requests a second above zero (0.000001 at least), such as 4 or 0.5",
   (value) => value >= 1e-6,
 );
-export const utilisation = decimal("a share from 0.1 to 1, such as 0.7 or 70%", (value) => value >= 0.1 && value <= 1);
+export const utilisation = decimal(
+  "a share from 0.1 to 1, such as 0.7 or 70%",
+  (value) => value >= 0.1 && value <= 1,
+  true,
+);
 export const amount = decimal("a number above zero, such as 2.5", (value) => value > 0);
-export const promptWeight = decimal("a number from 0 to 1, such as 0.2", (value) => value >= 0 && value <= 1);
-export const coverage = decimal("a share from 0.5 to 0.999, such as 0.95", (value) => value >= 0.5 && value <= 0.999);
+export const promptWeight = decimal("a number from 0 to 1, such as 0.2", (value) => value >= 0 && value <= 1, true);
+export const coverage = decimal(
+  "a share from 0.5 to 0.999, such as 0.95",
+  (value) => value >= 0.5 && value <= 0.999,
+  true,
+);
 export const replicas = decimal(
   "a whole number of replicas from 0 to 100000",
   (value) => Number.isInteger(value) && value >= 0 && value <= 100_000,
 );
+
+export const priority = decimal("a weight from 0.01 to 1000, such as 3", (value) => value >= 0.01 && value <= 1000);
+export const gpus = decimal(
+  "a whole number of GPUs from 1 to 1000000",
+  (value) => Number.isInteger(value) && value >= 1 && value <= 1e6,
+);
+const factor = decimal("", (value) => value >= 0.1 && value <= 100);
+
+export const traffic: ValueKind<number> = {
+  expected: "a multiple of the usual traffic, from 0.1x to 100x, such as 3x",
+  parse: (text) => factor.parse(text.replace(/^[x×]|[x×]$/i, "")),
+};
+
+export const spare: ValueKind<"free" | "warm"> = {
+  expected: "free or warm",
+  parse: (text) => (["free", "warm"] as const).find((word) => word === text.toLowerCase()),
+};
 
 export const timezone: ValueKind<string> = {
   expected: "a time zone such as Europe/Berlin or UTC",
@@ -120,10 +147,12 @@ export const moment: ValueKind<string> = {
   parse: (text) => (parseMoment(text, "utc") ? text : undefined),
 };
 
-/** Every date from the first to the last. */
-export const dates: ValueKind<string[]> = {
-  expected: "a date such as 2027-12-25, or a range of up to a year such as 2027-12-24..2028-01-01",
+/** A calendar, or every date from the first to the last. */
+export const holidays: ValueKind<string[]> = {
+  expected:
+    "a date such as 2027-12-25, a range of up to a year such as 2027-12-24..2028-01-01, or a country or region such as US or DE-BY",
   parse(text) {
+    if (/^[a-z]{2}(-\w+)?$/i.test(text)) return isCalendar(text.toUpperCase()) ? [text.toUpperCase()] : undefined;
     const ends = text.split(/\.\.|\sto\s/).map((end) => (end.includes(":") ? undefined : parseMoment(end, "utc")));
     const [first, last] = [ends[0], ends.at(-1)];
     if (!first || !last || ends.length > 2) return undefined;

@@ -27,6 +27,9 @@ export interface FloorState {
 export interface Pin {
   replicas: number;
   untilMs: number;
+  /** Who set it, and why. */
+  by?: string | undefined;
+  reason?: string | undefined;
 }
 
 export interface WorkloadReference extends ObjectReference {
@@ -35,9 +38,11 @@ export interface WorkloadReference extends ObjectReference {
 
 /** How the autoscaler scales above the floor. */
 export interface Scaling {
-  /** `name` is the metric's name or query. `perReplica` is its threshold, if that is an average over replicas. */
+  /** Its load metrics. `name` is the metric's name or query. `perReplica` is its threshold, if that is an average over replicas. */
   metrics: { name: string; perReplica?: number | undefined }[];
   scaleDownWindowMs?: number | undefined;
+  /** Times at which the autoscaler keeps replicas by itself. `start` and `end` are cron expressions. */
+  cronTriggers?: { start: string; end: string; timezone: string; replicas: number }[];
 }
 
 /** The parts of an autoscaler that exist only in a real cluster. */

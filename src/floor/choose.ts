@@ -3,7 +3,6 @@ import { counted, dateAndTime, dayAndTime } from "../wording.ts";
 import type { Autoscaler, Pin } from "./autoscaler.ts";
 import { type Ownership, restingFloor } from "./ownership.ts";
 import type { Claim, Notice } from "./reasons.ts";
-import { calendarClaim } from "./schedules.ts";
 
 interface Choice extends Claim {
   notices: Notice[];
@@ -12,9 +11,9 @@ interface Choice extends Claim {
 export interface Claims {
   ownership: Ownership;
   forecast: Claim | undefined;
+  calendar: Claim | undefined;
   hasHistory: boolean;
   pin: Pin | undefined;
-  tickMs: number;
 }
 
 function asChoice(replicas: number, notice: Notice): Choice {
@@ -39,12 +38,12 @@ function cappedForecast({ maxFloor, provenReplicas }: Target, claim: Claim): Cho
   return capped(proven, maxFloor, "capped-by-max-floor");
 }
 
-function largestClaim(target: Target, resting: number, { forecast, hasHistory, tickMs }: Claims): Choice {
+function largestClaim(target: Target, resting: number, { forecast, calendar, hasHistory }: Claims): Choice {
   const floor = `resting floor of ${counted(resting, "replica")}`;
   const message = hasHistory ? `The ${floor} is enough.` : `The ${floor} applies.`;
   const allowed = forecast && cappedForecast(target, forecast);
   let winner: Claim = { replicas: resting, reason: "resting", message };
-  for (const claim of [calendarClaim(target, tickMs), allowed]) {
+  for (const claim of [calendar, allowed]) {
     if (claim && claim.replicas > winner.replicas) winner = claim;
   }
   const isShort = (forecast?.replicas ?? 0) > winner.replicas;
@@ -71,6 +70,18 @@ function uncapped(target: Target, autoscaler: Autoscaler, claims: Claims): Choic
   if (ownership.contestedUntilMs !== undefined && !target.observe)
     return contested(target, ownership, ownership.contestedUntilMs);
   return largestClaim(target, restingFloor(target, autoscaler), claims);
+}
+
+/** What each rule asked for, before any cap, whether or not it set the floor. */
+export function allClaims(
+  target: Target,
+  autoscaler: Autoscaler,
+  { forecast, calendar, pin }: Claims,
+): Omit<Claim, "message">[] {
+  const resting = { reason: "resting" as const, replicas: restingFloor(target, autoscaler) };
+  return [resting, calendar, forecast, pin && pinned(target, autoscaler, pin)].flatMap((claim) =>
+    claim ? [{ reason: claim.reason, replicas: claim.replicas }] : [],
+  );
 }
 
 /** A pin comes first, then backing off from repeated reverts, then the largest claim. The maximum limits them all. */

@@ -1,7 +1,7 @@
-/** Degraded: the floor is set, on less than it should know. Failed: the target is not being served. */
+/** Degraded: the floor is set, but something needs attention. Failed: Forewarm cannot do its job for the target. */
 export type Status = "ok" | "degraded" | "failed";
 
-/** Everything worth telling beside the floor. The codes are public: docs/operations.md explains each. */
+/** The status that each notice gives its target. The codes are public: docs/operations.md explains each. */
 export const NOTICE_STATUS = {
   "short-history": "ok",
   "traffic-stopped": "ok",
@@ -22,6 +22,13 @@ export const NOTICE_STATUS = {
   "store-unavailable": "ok",
   "store-damaged": "ok",
   "extras-not-read": "ok",
+  "capped-by-pool": "ok",
+  "pool-short": "degraded",
+  "quota-exceeded": "degraded",
+  "pool-unknown": "failed",
+  "samples-disagree": "degraded",
+  "journal-unavailable": "ok",
+  "bad-config": "failed",
   "no-gpu": "degraded",
   "not-ready": "degraded",
   "no-capacity": "degraded",
@@ -62,6 +69,7 @@ export const FLOOR_REASONS = [
   "present-load",
   "hold",
   "last-forecast",
+  "spare",
   "pinned",
   "stale-tick",
   "restored",

@@ -3,7 +3,7 @@ import type { Series } from "../series.ts";
 import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
 import { dayAndTime } from "../wording.ts";
-import { type Notice, type Reason, type Status, statusOf } from "./reasons.ts";
+import { type Claim, type Notice, type Reason, type Status, statusOf } from "./reasons.ts";
 
 /** What a decision rested on. Rates are in requests a second. */
 export interface Basis {
@@ -32,6 +32,8 @@ export interface TargetResult {
   applied?: number | undefined;
   /** The user's own value, to which `restore` returns. */
   userValue?: number | undefined;
+  /** What each rule asked for, including those that lost. */
+  claims?: Omit<Claim, "message">[] | undefined;
   seconds?: number;
   basis?: Basis;
 }

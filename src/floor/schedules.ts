@@ -1,5 +1,6 @@
-import { coveredRange, type DatedEvent, type Schedule, type Target } from "../target.ts";
-import { alignDown, DAY_MS, isoTime, MINUTE_MS, type TimeRange } from "../time.ts";
+import { holidayOn } from "../holidays.ts";
+import { coveredRange, type DatedEvent, type Schedule, type Target, type TargetConfig } from "../target.ts";
+import { alignDown, DAY_MS, MINUTE_MS, type TimeRange } from "../time.ts";
 import { counted, dayAndTime } from "../wording.ts";
 import { instantsOf, zoneOffsets } from "../zone.ts";
 import type { Claim } from "./reasons.ts";
@@ -20,7 +21,7 @@ function instantsAt(wallMs: number, timezone: string): number[] {
 function windowOn(schedule: Schedule, dateMs: number): CalendarWindow[] {
   const { name, minReplicas, timezone, fromMinute, toMinute, weekdays, holidays } = schedule;
   if (!weekdays.includes(new Date(dateMs).getUTCDay() || 7)) return [];
-  if (holidays.length > 0 && holidays.includes(isoTime(dateMs).slice(0, 10))) return [];
+  if (holidayOn(holidays, dateMs / DAY_MS) === "all") return [];
   // A repeated time counts at its widest: the first start and the last end.
   const fromMs = instantsAt(dateMs + fromMinute * MINUTE_MS, timezone)[0]!;
   const toMs = instantsAt(dateMs + toMinute * MINUTE_MS + (toMinute > fromMinute ? 0 : DAY_MS), timezone).at(-1)!;
@@ -37,8 +38,10 @@ function scheduleWindows(schedule: Schedule, range: TimeRange): CalendarWindow[]
 }
 
 /** The schedule windows and events that touch a range, earliest first. */
-export function calendarWindows(target: Target, range: TimeRange): CalendarWindow[] {
-  const events = target.events.map((event): CalendarWindow => ({ ...event, kind: "event", timezone: target.timezone }));
+export function calendarWindows(target: TargetConfig, range: TimeRange): CalendarWindow[] {
+  const events = target.events
+    .filter(({ minReplicas }) => minReplicas > 0)
+    .map((event): CalendarWindow => ({ ...event, kind: "event", timezone: target.timezone }));
   return [...target.schedules.flatMap((schedule) => scheduleWindows(schedule, range)), ...events]
     .filter(({ fromMs, toMs }) => fromMs < range.toMs && toMs > range.fromMs && fromMs < toMs)
     .toSorted((first, second) => first.fromMs - second.fromMs);

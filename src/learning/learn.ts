@@ -36,7 +36,7 @@ export function learnFromSamples(
   known: LearnedCapacity | undefined,
 ): LearnedFromSamples {
   const model = config.demand?.kind === "model" ? config.demand : undefined;
-  const mix = usualMix(measurements, model?.promptWeight ?? 0);
+  const mix = usualMix(measurements, model?.promptWeight ?? 0.2);
   const unlearned = { demand: trueDemand(measurements, mix), capacity: known, profile: {}, origins: {} };
   if (!model || config.replica.capacityRps !== undefined) return unlearned;
   const { firstTokenGoalMs } = model;

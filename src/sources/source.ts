@@ -15,6 +15,8 @@ export interface HistoryRequest {
   autoscaler: Autoscaler;
   workload: Workload | undefined;
   stored: StoredHistory | undefined;
+  /** Aborts when the run has no more time for reading. The source then answers from `stored`. */
+  signal?: AbortSignal | undefined;
 }
 
 /** What a source knows about one target at one tick. */

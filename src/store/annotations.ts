@@ -29,7 +29,13 @@ const storedState = z.object({
 });
 
 // People type this one, so they may leave the version out.
-const storedPin = z.object({ version: z.literal(VERSION).optional(), replicas: count, until: time });
+const storedPin = z.object({
+  version: z.literal(VERSION).optional(),
+  replicas: count,
+  until: time,
+  by: z.string().optional(),
+  reason: z.string().optional(),
+});
 
 function parseJson(text: string): unknown {
   try {
@@ -86,14 +92,15 @@ export function decodeState(text: string): FloorState {
   };
 }
 
-export function encodePin({ replicas, untilMs }: Pin): string {
-  return JSON.stringify({ version: VERSION, replicas, until: isoTime(untilMs) });
+export function encodePin({ replicas, untilMs, by, reason }: Pin): string {
+  return JSON.stringify({ version: VERSION, replicas, until: isoTime(untilMs), by, reason });
 }
 
 export function decodePin(text: string | undefined): { pin?: Pin; notices: Notice[] } {
   if (text === undefined) return { notices: [] };
   const { data } = storedPin.safeParse(parseJson(text));
-  if (data) return { pin: { replicas: data.replicas, untilMs: data.until }, notices: [] };
+  if (data)
+    return { pin: { replicas: data.replicas, untilMs: data.until, by: data.by, reason: data.reason }, notices: [] };
   const example = '{"replicas":6,"until":"2027-01-04T18:00:00Z"}';
   const message = `The annotation ${PIN_ANNOTATION} is ignored. Write it like ${example}, or run \`forewarm unpin\`.`;
   return { notices: [{ code: "bad-pin", message }] };

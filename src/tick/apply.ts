@@ -74,5 +74,6 @@ export async function apply(
     reason,
     message,
     notices,
+    claims: decision.claims,
   };
 }

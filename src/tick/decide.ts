@@ -1,8 +1,9 @@
 import type { Autoscaler, Change, FloorState, FloorValue } from "../floor/autoscaler.ts";
-import { chooseFloor } from "../floor/choose.ts";
+import { allClaims, chooseFloor } from "../floor/choose.ts";
 import { type Ownership, readOwnership } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { wouldCut } from "../floor/restore.ts";
+import { calendarClaim } from "../floor/schedules.ts";
 import { tickOf } from "../target.ts";
 import { HOUR_MS, isoTime } from "../time.ts";
 import type { Decision, Grant, Observation, Proposal } from "./types.ts";
@@ -80,7 +81,8 @@ export function decide(situation: Situation, proposal: Proposal, grant: Grant): 
   const pin = autoscaler.pin && autoscaler.pin.untilMs > nowMs ? autoscaler.pin : undefined;
   const hasExpired = autoscaler.pin !== pin;
   const hasHistory = proposal.state.troubleSinceMs === undefined;
-  const choice = chooseFloor(target, autoscaler, { ownership, forecast: grant.claim, hasHistory, pin, tickMs });
+  const claims = { ownership, forecast: grant.claim, calendar: calendarClaim(target, tickMs), hasHistory, pin };
+  const choice = chooseFloor(target, autoscaler, claims);
 
   // An observed target keeps no state, which releases its floor. A pin is a person's choice, so it applies even then.
   const applied = target.observe && !pin ? stillNeeded(situation, proposal) : choice;
@@ -99,6 +101,7 @@ export function decide(situation: Situation, proposal: Proposal, grant: Grant): 
     reason,
     message,
     notices,
+    claims: allClaims(target, autoscaler, claims),
     change: changeFor(autoscaler, ownership.userValue, next, hasExpired),
   };
 }

@@ -3,7 +3,7 @@ import { noticeOf } from "../errors.ts";
 import type { TargetResult } from "../floor/result.ts";
 
 // High enough that a few slow targets do not delay the rest, and low enough not to overload the servers.
-const TARGETS_AT_ONCE = 8;
+const TARGETS_AT_ONCE = 16;
 
 export function failure(name: string, error: unknown): TargetResult {
   const notice = noticeOf(error);

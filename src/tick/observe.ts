@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "../errors.ts";
+import { hasCode, messageOf, TargetError } from "../errors.ts";
 import { type Autoscaler, DEFAULT_AUTOSCALER } from "../floor/autoscaler.ts";
 import type { Notice } from "../floor/reasons.ts";
 import type { Workload } from "../floor/workload.ts";
@@ -29,8 +29,14 @@ async function readStore(
   return !store || !object || hasNothingToKeep ? { notices: [] } : loadHistory(store, object, sourceOf(demand));
 }
 
-/** Reads a target's autoscaler, pods and history. It throws only if the autoscaler cannot be read. */
-export async function observe(services: ReadingServices, config: TargetConfig, nowMs: number): Promise<Observation> {
+/** Reads a target's autoscaler, pods and history. It throws only if its config is wrong or its autoscaler cannot be read. */
+export async function observe(
+  services: ReadingServices,
+  config: TargetConfig,
+  nowMs: number,
+  signal?: AbortSignal,
+): Promise<Observation> {
+  if (config.error) throw new TargetError("bad-config", config.error);
   const { cluster, source } = services;
   const tickMs = tickOf(config, nowMs);
   const autoscaler: Autoscaler = cluster && config.object ? await cluster.read(config.object) : DEFAULT_AUTOSCALER;
@@ -39,7 +45,7 @@ export async function observe(services: ReadingServices, config: TargetConfig, n
     readWorkload(services, autoscaler),
     config.observe && autoscaler.state && autoscaler.live ? cluster?.readHpaStatus(autoscaler.live) : undefined,
   ]);
-  const history = await source.read({ config, tickMs, autoscaler, workload, stored: stored.history });
+  const history = await source.read({ config, tickMs, autoscaler, workload, stored: stored.history, signal });
   const pods = learnFromPods(config, workload, stored.history?.starts ?? [], tickMs);
   return {
     target: withProfile(config, { ...history.profile, ...pods.profile }),

@@ -58,6 +58,8 @@ export interface Decision {
   reason: Reason;
   message: string;
   notices: Notice[];
+  /** What each rule asked for, including those that lost. */
+  claims?: Omit<Claim, "message">[];
   /** Absent when the object already holds all of this. */
   change?: Change | undefined;
 }

@@ -28,6 +28,17 @@ describe("a schedule", () => {
     expect(floorAt(written, "2027-01-04T05:00+01:00")).toBe(0);
   });
 
+  it.each([
+    [["DE-BY"], "2027-01-06", 0],
+    [["de"], "2027-01-06", 4],
+    [["DE-BY", "US"], "2027-01-06", 4],
+    [["DE-BY", "US"], "2027-01-01", 0],
+    [["US"], "2027-07-05", 0],
+    [["US", "2027-01-06"], "2027-01-06", 0],
+  ])("with the holidays %j gives, on %s, %d", (holidays, date, floor) => {
+    expect(floorAt({ schedules: [office], holidays }, `${date}T12:00Z`)).toBe(floor);
+  });
+
   it("gives the largest of overlapping windows, each in its own zone with its own days off", () => {
     const newYork = { ...office, minReplicas: 3, timezone: "America/New_York", holidays: ["2027-01-18"] };
     const written = { schedules: [office, newYork], holidays: ["2027-01-05..2027-01-06"] };
