@@ -23,8 +23,8 @@ function readUpTo(file: string, maxBytes: number): Uint8Array {
   }
 }
 
-/** Reads UTF-8, or UTF-16 with a byte order mark, with any kind of line ending. */
-export function readTextFile(file: string, { what, maxMegabytes, advice }: Expectation): string {
+/** Reads UTF-8, or UTF-16 with a byte order mark. Line endings stay as they are. */
+export function readRawText(file: string, { what, maxMegabytes, advice }: Expectation): string {
   const maxBytes = maxMegabytes * 2 ** 20;
   let bytes: Uint8Array;
   try {
@@ -36,7 +36,12 @@ export function readTextFile(file: string, { what, maxMegabytes, advice }: Expec
   if (bytes.length > maxBytes) {
     throw new UsageError(`The ${what} ${file} is over the limit of ${maxMegabytes} MB. Check the path, or shorten it.`);
   }
-  return legacyHookDecode(bytes).replaceAll(/\r\n?/g, "\n");
+  return legacyHookDecode(bytes);
+}
+
+/** Reads a small file, with every line ending turned into a line feed. */
+export function readTextFile(file: string, expectation: Expectation): string {
+  return readRawText(file, expectation).replaceAll(/\r\n?/g, "\n");
 }
 
 export function writeTextFile(file: string, text: string): void {
@@ -45,4 +50,11 @@ export function writeTextFile(file: string, text: string): void {
   } catch (error) {
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}. Check that its folder exists and is writable.`);
   }
+}
+
+/** Counts without allocating, so that a limit can be checked before parsing. */
+export function countOf(text: string, character: string): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) count++;
+  return count;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { describe, expect, it } from "vitest";
-import { parseHistory, readHistoryFile } from "../../src/sources/file/file.ts";
+import { readHistoryFile } from "../../src/sources/file/file.ts";
 import { isoTime, MINUTE_MS } from "../../src/time.ts";
 import { scratchFile } from "../support/cli.ts";
 
@@ -21,6 +21,7 @@ const rows = (
   delimiter = ",",
 ) => SAMPLES.map(([timeMs, rate]) => [time(timeMs), value(rate)].join(delimiter));
 const csv = (lines = rows(), header = "timestamp,rate") => [header, ...lines].join("\n");
+const parseHistory = (text: string, hints) => readHistoryFile(scratchFile("history.csv", text), hints);
 const read = (text: string, hints = {}) => parseHistory(text, { timezone, ...hints }).series;
 const grafana = (rate: number) => (rate >= 1000 ? `${rate / 1000}K req/s` : `${rate} req/s`);
 const matrix = (metric = {}, share = 1) => ({
@@ -220,7 +221,7 @@ describe("a history file", () => {
       metric: { second },
       values: SAMPLES.map(([timeMs]) => [timeMs / 1000 + second, "5"]),
     });
-    expect([...new Set(read(reply(pod(0), pod(7), pod(21)), { sum: true }).rates)]).toEqual([15]);
+    expect([...new Set(read(reply(pod(0), pod(7), pod(21)), { sum: true, values: "rate" }).rates)]).toEqual([15]);
   });
 
   it("adds in a pod of a long table that was there only briefly", () => {
@@ -291,6 +292,9 @@ describe("a history file", () => {
     ],
     ["time,rate\n46319.5,3\n46319.6,4", "46319.6"],
     [csv(rows(isoTime, () => 0).map((row, index) => row + (index % 12) * 100)), "raw counter"],
+    [csv(rows().with(9, rows()[9]!.replace(",", ',"'))), "line 11 has a stray quotation mark"],
+    [csv(rows(isoTime, (rate) => `${rate} req/${rate > 1 ? "s" : "m"}`)), '"0.5 req/m" is not a rate like the other'],
+    [csv(rows(), "# time,requests_per_minute"), "--values"],
     ["", "no row holds a time and a rate"],
     [csv(rows().with(5, "yesterday,3")), 'line 7: "yesterday" is not a time'],
     [csv(rows().with(5, rows()[5]!.replace(/,.*/, ",20.6 mins"))), 'line 7: "20.6 mins" is not a rate'],

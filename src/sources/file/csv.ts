@@ -1,100 +1,96 @@
-import { greatest, groups, range, sort } from "d3-array";
-import { UsageError } from "../../errors.ts";
-import { type DecimalMark, looksLikeNumber, readNumbers } from "./numbers.ts";
-import { quoted, readTable, type Row } from "./table.ts";
-import { type Cell, looksLikeTime, readTimestamps, type TimeHints } from "./timestamps.ts";
+import { bisect, extent } from "d3-array";
+import { alignDown, MINUTE_MS } from "../../time.ts";
+import { type Column, type FileHints, OR_A_LOG, type Parsed, quote, refuse } from "./contract.ts";
+import { pick, sortedPositions, splitByKey } from "./positions.ts";
+import { numberColumn } from "./numbers.ts";
+import { findTable, type Table } from "./table.ts";
+import { timeColumn } from "./timestamps.ts";
 
-/** One candidate for the request rate. It is read only if chosen, so a fault in another column does no harm. */
-export interface Column {
-  name: string;
-  /** Other words in the file that may tell its unit, such as a query in a column of its own. */
-  remarks: string;
-  samples(): [timeMs: number, value: number][];
+const [MAX_VALUES, MAX_SERIES] = [4e6, 50_000];
+const TOO_LARGE = `it has over 4 million values or 50,000 series. Export fewer series. ${OR_A_LOG}`;
+const NOT_A_TIME = "is not a time. Write times like 2027-01-04T09:05:00Z, or as epoch seconds.";
+
+/** One pass over the rows, which keeps only numbers. Rows with no time may follow the table, as totals do. */
+function readRows({ csv, header, firstLine, width, time, clock, labels, values }: Table, hints: FileHints) {
+  const times = timeColumn(csv.lineCount);
+  const numbers = values.map(() => numberColumn(csv.delimiter, hints.decimal));
+  const [labelIds, labelOf] = [new Map<string, number>(), new Uint32Array(csv.lineCount)];
+  let [row, valueCount, footer] = [0, 0, ""];
+  csv.forEachRow((cells, line) => {
+    const text = clock < 0 ? (cells[time] ?? "") : `${cells[time]} ${cells[clock]}`;
+    if (cells[0]!.startsWith("#")) return;
+    if (!times.add(text, row, line)) {
+      if (/^\d/.test(text)) refuse(`${quote(text, line)} ${NOT_A_TIME}`);
+      // Exports that were joined end to end repeat their header.
+      if (cells.join() !== header.join()) footer ||= quote(text, line);
+      return;
+    }
+    if (footer) refuse(`${footer} ${NOT_A_TIME}`);
+    if (cells.length > width && cells.slice(width).some(Boolean))
+      refuse(`line ${line} has more cells than the header. Quote any value that holds a "${csv.delimiter}".`);
+    values.forEach((index, column) => cells[index] && ++valueCount && numbers[column]!.add(cells[index], row, line));
+    const label = labels.map((index) => cells[index]).join(" ");
+    labelOf[row++] = labelIds.get(label) ?? labelIds.set(label, labelIds.size).size - 1;
+    if (valueCount > MAX_VALUES || labelIds.size * (values.length || 1) > MAX_SERIES) refuse(TOO_LARGE);
+  }, firstLine);
+  const timezone = /(\b|_)(utc|gmt)[)\]]?$/i.test(header[time] ?? "") ? "UTC" : hints.timezone;
+  const timesMs = times.finish(row, { ...hints, timezone }, hints.values === "request-log" ? undefined : labelOf);
+  return { timesMs, numbers: numbers.map((column) => column.finish()), labels: [...labelIds.keys()], labelOf };
 }
 
-export interface CsvHints extends TimeHints {
-  decimal?: DecimalMark | undefined;
-}
-
-/** Columns that tell series apart, even where they hold numbers. */
-const NAMES_A_LABEL = /^(table|id|instance|host|ip|port|pod|engine|gpu|(status.?)?code|status)$/i;
-/** As pandas writes its row numbers. */
-const NAMES_AN_INDEX = /^(unnamed: 0|index|#)$/i;
-
-/** In a long table, a column such as "pod" takes turns from row to row, and each of its values is a series. */
-function splitBySeries(body: Row[], timeIndex: number, labelIndexes: number[]): [label: string, rows: Row[]][] {
-  const labelOf = ({ cells }: Row): string => labelIndexes.map((index) => cells[index]).join(" ");
-  const series = groups(body, labelOf);
-  if (series.length < 2 || series.length > body.length / 2) return [["", body]];
-  const byTime = sort(body, ({ cells }) => cells[timeIndex]);
-  const labels = byTime.map(labelOf);
-  const turns = [...labels.keys()].filter((index) => labels[index] !== labels[index - 1]);
-  // Series take turns a row at a time, however seldom they overlap. A column such as the weekday holds for many rows.
-  const brief = turns.filter((index) => labels[index] !== labels[index + 1]);
-  return brief.length > turns.length / 2 ? series : [["", body]];
-}
-
-function timeCellsOf(rows: Row[], timeIndex: number, clockIndex: number): Cell[] {
-  return rows.map(({ cells, line }) => ({ text: `${cells[timeIndex] ?? ""} ${cells[clockIndex] ?? ""}`.trim(), line }));
-}
-
-interface Layout {
-  timeIndex: number;
-  /** The time of day, where it has a column of its own; otherwise -1. */
-  clockIndex: number;
-  valueIndexes: number[];
-  labelIndexes: number[];
-}
-
-/** Some exports have the day beside the time, or the range's start and stop, or each step's. A sample stands at its end. */
-function findTimeIndex(header: string[], body: Row[], indexes: number[]): number {
-  const fineness = (index: number): number =>
-    new Set(body.map(({ cells }) => cells[index])).size + (/end|stop/i.test(header[index] ?? "") ? 0.5 : 0);
-  return indexes.length === 1 ? indexes[0]! : greatest(indexes, fineness)!;
-}
-
-function findLayout(header: string[], body: Row[], width: number): Layout {
-  const first = body[0]!.cells;
-  const timeIndexes = range(width).filter((index) => looksLikeTime(first[index] ?? ""));
-  const timeIndex = findTimeIndex(header, body, timeIndexes);
-  const clockIndex = first.findIndex((cell) => /^\d{1,2}:\d\d/.test(cell));
-  const others = range(width)
-    .filter((index) => index !== timeIndex && index !== clockIndex && !NAMES_AN_INDEX.test(header[index] ?? ""))
-    .filter((index) => index > timeIndex || header[index] !== "");
-  const isValue = (index: number): boolean =>
-    !NAMES_A_LABEL.test(header[index] ?? "") && body.some(({ cells }) => looksLikeNumber(cells[index] ?? ""));
-  return {
-    timeIndex,
-    clockIndex,
-    valueIndexes: others.filter(isValue),
-    labelIndexes: others.filter((index) => !isValue(index) && !timeIndexes.includes(index)),
-  };
-}
-
-function columnName(header: string[], index: number): string {
-  const name = header[index];
-  return name && header.indexOf(name) === header.lastIndexOf(name) ? name : `${name ?? ""} column ${index + 1}`.trim();
-}
-
-/** Every series of numbers beside the column of times. */
-export function readCsv(text: string, hints: CsvHints): Column[] {
-  const { header, body, width, delimiter } = readTable(text);
-  const { timeIndex, clockIndex, valueIndexes, labelIndexes } = findLayout(header, body, width);
-  if (valueIndexes.length === 0) {
-    throw new UsageError(
-      `line ${body[0]!.line} is ${quoted(body[0]!.cells)}, and no column holds plain numbers or req/s. Export requests a second.`,
-    );
-  }
-  const timezone = /(\b|_)(utc|gmt)\)?$/i.test(header[timeIndex] ?? "") ? "UTC" : hints.timezone;
-  return splitBySeries(body, timeIndex, labelIndexes).flatMap(([label, own]) => {
-    const timesMs = readTimestamps(timeCellsOf(own, timeIndex, clockIndex), { ...hints, timezone });
-    return valueIndexes.map((index) => ({
-      name: `${label} ${columnName(header, index)}`.trim(),
-      remarks: [...labelIndexes, index].map((other) => own[0]!.cells[other]).join(" "),
-      samples() {
-        const cells = own.map(({ cells: all, line }) => ({ text: all[index] ?? "", line }));
-        return readNumbers(cells, delimiter, hints.decimal).map((value, row) => [timesMs[row]!, value]);
-      },
-    }));
+/** Series such as pods share times or alternate row by row. A label such as the weekday stays for many rows. */
+function labelsAreSeries({ timesMs, labels, labelOf }: ReturnType<typeof readRows>): boolean {
+  if (labels.length < 2) return false;
+  const rows = sortedPositions(timesMs);
+  let briefOverLong = 0;
+  const sharesTime = rows.some((row, rank) => {
+    if (rank === 0 || labelOf[row] === labelOf[rows[rank - 1]!]) return false;
+    briefOverLong += labelOf[row] === labelOf[rows[rank + 1]!] ? -1 : 1;
+    return timesMs[row] === timesMs[rows[rank - 1]!];
   });
+  return sharesTime || (briefOverLong >= 0 && labels.length <= timesMs.length / 2);
+}
+
+/** Each model's requests in each minute. The first and last minutes are left out unless the log nearly covers them. */
+function countRequests({ timesMs, labels, labelOf }: ReturnType<typeof readRows>): Column[] {
+  if (timesMs.every((timeMs) => (timeMs - timesMs[0]!) % (5 * MINUTE_MS) === 0))
+    refuse("its times are whole steps apart, so its rows are not single requests. For counts, use --values per-step.");
+  const [firstMs = 0, lastMs = 0] = extent(timesMs);
+  const endsMs = timesMs.map((timeMs) => alignDown(timeMs, MINUTE_MS) + MINUTE_MS);
+  return splitByKey(labelOf.subarray(0, timesMs.length)).map(([label, rows]) => {
+    const own = pick(endsMs, rows).sort();
+    const covered = own.subarray(bisect(own, firstMs + 0.9 * MINUTE_MS), bisect(own, lastMs + 0.1 * MINUTE_MS));
+    return { name: labels[label]!, unit: "", timesMs: covered, values: covered.map(() => 1) };
+  });
+}
+
+/** Every series in a table. `targets` are names of columns that hold values, whatever those names suggest. */
+export function readCsv(text: string, hints: FileHints, targets: string[]): Parsed {
+  const table = findTable(text, hints.values === "request-log", targets);
+  const read = readRows(table, hints);
+  if (hints.values === "request-log") return { columns: countRequests(read), timesMs: Float64Array.of(0, MINUTE_MS) };
+  const { timesMs, labels, labelOf } = read;
+  const isSplit = labelsAreSeries(read);
+  const columns = read.numbers.flatMap(({ rows, values, unit, error }, column) => {
+    const [index, title = ""] = [table.values[column]!, table.header[table.values[column]!]];
+    const isUnique = title && table.header.indexOf(title) === table.header.lastIndexOf(title);
+    if (!isUnique && targets.includes(title)) refuse(`two columns are named ${title}. Remove or rename one.`);
+    const name = isUnique ? title : `${title} column ${index + 1}`;
+    const toColumn = (label: string, own: Uint32Array, ownValues: Float64Array): Column => ({
+      name: `${label} ${name}`.trim(),
+      unit: `${label || labels[0]} ${targets.includes(name) ? "" : name} ${unit}`,
+      timesMs: own.length === timesMs.length ? timesMs : pick(timesMs, own),
+      values: ownValues,
+      error,
+    });
+    if (!isSplit) return rows.length > 0 || targets.includes(name) ? [toColumn("", rows, values)] : [];
+    return splitByKey(rows.map((row) => labelOf[row]!)).map(([label, positions]) =>
+      toColumn(
+        labels[label]!,
+        positions.map((at) => rows[at]!),
+        pick(values, positions),
+      ),
+    );
+  });
+  return { columns, timesMs: isSplit ? undefined : timesMs };
 }

@@ -1,47 +1,57 @@
-import { UsageError } from "../../errors.ts";
-import type { Cell } from "./timestamps.ts";
+import { type FileHints, quote } from "./contract.ts";
 
-export type DecimalMark = "point" | "comma";
-
-const ABSENT = /^(|-|–|—|null|none|n\/?a|#n\/a|undefined|no data|nan|[+-]?(inf|infinity|∞))( ?req\/s)?$/i;
+export const ABSENT = /^(|-|–|—|null|none|n\/?a|#n\/a|undefined|no data|nan|[+-]?(inf|infinity|∞))( ?req\/s)?$/i;
 // Grafana's formatted values, such as "1.23K req/s" and "12.3 m". Case matters: m is a thousandth, M a million.
-const FORMATTED =
-  /^(?<digits>[+-]?[\d.,'’\s]*\d[.,]?)(?<exponent>[eE][+-]?\d+)?\s*(?<scale>Mil|Bil|[kKMmμ])?\s*(?:(?:req|ops|c)?\/(?:s|m|min)|rps|rpm)?$/;
-const SCALES: Record<string, number> = { μ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, Mil: 1e6, Bil: 1e9 };
+export const NUMBER =
+  /^([+-]?[\d.,'’\s]{0,50}\d[.,]?)(?:[eE]([+-]?\d+))?\s?(Mil|Bil|[kKMmμ])?\s?((?:req|ops|c)?\/(?:s|m|min)|rps|rpm)?$/;
+const EXPONENTS: Record<string, number> = { μ: -6, m: -3, k: 3, K: 3, M: 6, Mil: 6, Bil: 9 };
 const SPELLINGS = {
   point: { pattern: /^[+-]?(\d*|[1-9]\d{0,2}([,'’\s]\d{2,3})*[,'’\s]\d{3})(\.\d*)?$/, grouping: /[,'’\s]/g },
   comma: { pattern: /^[+-]?(\d*|[1-9]\d{0,2}([.'’\s]\d{3})+)(,\d*)?$/, grouping: /[.'’\s]/g },
 };
 
-/** NaN for an absent value; undefined for one that is not a number with this decimal mark. */
-function readNumber(text: string, mark: DecimalMark): number | undefined {
-  const { digits, exponent = "", scale = "" } = (text.length < 60 && FORMATTED.exec(text)?.groups) || {};
-  if (digits === undefined) return ABSENT.test(text) ? NaN : undefined;
-  const { pattern, grouping } = SPELLINGS[mark];
-  if (!pattern.test(digits)) return undefined;
-  return Number(digits.replaceAll(grouping, "").replace(",", ".") + exponent) * (SCALES[scale] ?? 1);
+export interface NumberColumn {
+  add(text: string, row: number, line: number): void;
+  /** The rows that have a value, and the unit that the cells state, such as "req/s". */
+  finish(): { rows: Uint32Array; values: Float64Array; unit: string; error?: string };
 }
 
-export function looksLikeNumber(text: string): boolean {
-  return text.length < 60 && FORMATTED.test(text);
+function copyInto<List extends Uint32Array | Float64Array>(larger: List, list: List): List {
+  larger.set(list);
+  return larger;
 }
 
-/** The decimal mark is told by the whole column, or by the user. */
-export function readNumbers(cells: Cell[], delimiter: string, given: DecimalMark | undefined): number[] {
-  // A semicolon, a comma, or 987 beside it hints at a country where 1.234 is over a thousand.
-  const mayBeComma = delimiter === ";" || cells.some(({ text }) => /,|^[1-9]\d\d$/.test(text));
-  const marks: DecimalMark[] = given ? [given] : mayBeComma ? ["point", "comma"] : ["point"];
-  const readings = marks.map((mark) => cells.map(({ text }) => readNumber(text, mark)));
-  const [first, second] = readings.filter((reading): reading is number[] => !reading.includes(undefined));
-  if (!first) {
-    const { line, text } = cells[Math.max(...readings.map((reading) => reading.indexOf(undefined)))]!;
-    const advice = "Write requests a second, such as 12.5, or leave the cell empty.";
-    throw new UsageError(`line ${line}: "${text.slice(0, 60)}" is not a rate that fits the other rows. ${advice}`);
-  }
-  const unclear = second && cells.find((_, index) => !Object.is(first[index], second[index]));
-  if (unclear) {
-    const advice = "Add --decimal point or --decimal comma.";
-    throw new UsageError(`line ${unclear.line}: "${unclear.text}" could hold a decimal mark or thousands. ${advice}`);
-  }
-  return first;
+/** Reads a column with both decimal marks, until a cell rules one out. */
+export function numberColumn(delimiter: string, given: FileHints["decimal"]): NumberColumn {
+  let rows = new Uint32Array(16);
+  const spellings = given ? [SPELLINGS[given]] : Object.values(SPELLINGS);
+  let readings = spellings.map((spelling) => ({ ...spelling, values: new Float64Array(16) }));
+  let [count, unit, invalid, ambiguous, mayBeComma] = [0, "", "", "", delimiter === ";"];
+  const append = (row: number, digits: string, exponent: number): void => {
+    if (count === rows.length) {
+      rows = copyInto(new Uint32Array(4 * count), rows);
+      for (const reading of readings) reading.values = copyInto(new Float64Array(4 * count), reading.values);
+    }
+    for (const { grouping, values } of readings)
+      values[count] = Number(digits.replace(grouping, "").replace(",", ".") + (exponent ? `e${exponent}` : ""));
+    rows[count++] = row;
+    // A semicolon, a comma, or 987 beside it suggests a country where 1.234 is over a thousand.
+    mayBeComma ||= /,|^[1-9]\d\d$/.test(digits);
+  };
+  const add: NumberColumn["add"] = (text, row, line) => {
+    const [, digits, power = 0, scale = "", ownUnit = unit] = NUMBER.exec(text) ?? [];
+    unit ||= ownUnit;
+    const fitting = readings.filter(({ pattern }) => digits && ownUnit === unit && pattern.test(digits));
+    if (fitting.length === 0 && !ABSENT.test(text))
+      invalid ||= `${quote(text, line)} is not a rate like the other rows. Write a number such as 12.5, or nothing.`;
+    if (fitting.length === 2 && /[.,]/.test(text))
+      ambiguous ||= `${quote(text, line)} could hold a decimal mark or thousands. Add --decimal point or comma.`;
+    if (fitting.length === 1 && readings.length === 2) readings = fitting;
+    if (digits) append(row, digits, Number(power) + (EXPONENTS[scale] ?? 0));
+  };
+  const finish: NumberColumn["finish"] = () => {
+    const error = invalid || (readings.length === 2 && mayBeComma ? ambiguous : "");
+    return { rows: rows.subarray(0, count), values: readings[0]!.values.subarray(0, count), unit, error };
+  };
+  return { add, finish };
 }

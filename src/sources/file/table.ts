@@ -1,83 +1,57 @@
-import Papa from "papaparse";
-import { UsageError } from "../../errors.ts";
-import { looksLikeTime } from "./timestamps.ts";
+import { greatest, range } from "d3-array";
+import { type Csv, openCsv } from "../../files/csv.ts";
+import { refuse } from "./contract.ts";
+import { ABSENT, NUMBER } from "./numbers.ts";
+import { EPOCH, looksLikeTime } from "./timestamps.ts";
 
-export interface Row {
-  cells: string[];
-  line: number;
+/** Where a file's data starts, and the indexes of its columns by role. `clock` is a separate time of day, or -1. */
+export type Table = Record<"firstLine" | "width" | "time" | "clock", number> &
+  Record<"labels" | "values", number[]> & { csv: Csv; header: string[] };
+
+/** Columns that tell series apart, even where they hold numbers. */
+const NAMES_A_LABEL = /^(table|id|instance|host|ip|port|pod|engine|gpu|(status.?)?code|status)$/i;
+/** ISO 8601, the Common Log Format, or a JSON field with an epoch time. */
+const LOGGED_TIME =
+  /\d{4}-\d\d-\d\d[T ][\d:.]{5,}(?:Z| ?[+-]\d\d:?\d\d)?|\d\d\/\w{3}\/\d{4}:[\d:]{8} [+-]\d{4}|(?<=(?:time|stamp|"ts|_at)": ?"?)\d{10}[\d.]*/i;
+const NO_TIMES =
+  "Write rows like 2027-01-04T09:05:00Z,12.5. In a spreadsheet, format times as yyyy-mm-dd hh:mm. To times that count from the start of a trace, add that start in epoch seconds.";
+
+function isData(cells: string[]): boolean {
+  const time = cells.findIndex(looksLikeTime);
+  return time >= 0 && cells.slice(0, time).every((cell) => !/:$|^exported|^#/i.test(cell));
 }
 
-const MAX_ROWS = 2_000_000;
-const MAX_LINE = 1_000_000;
-const ROWS_SEARCHED = 100;
-
-/** Checked before parsing, which takes many times the text's own memory. */
-function refuseOversize(text: string): void {
-  for (let [start, count] = [0, 1]; start < text.length; count++) {
-    const end = text.indexOf("\n", start) + 1 || text.length;
-    if (count > MAX_ROWS) throw new UsageError(`it has over ${MAX_ROWS} rows. Export it at a step of 5 minutes.`);
-    if (end - start > MAX_LINE)
-      throw new UsageError(`it has a line of over ${MAX_LINE} characters. Export fewer series.`);
-    start = end;
-  }
+function splitLogLine(line: string): string[] {
+  return [LOGGED_TIME.exec(line)?.[0] ?? line, /"model": ?"([^"]*)"/.exec(line)?.[1] ?? ""];
 }
 
-function parseRows(text: string): { rows: Row[]; delimiter: string } {
-  refuseOversize(text);
-  // The delimiter is guessed from the middle of the file, where no title or total gets in the way.
-  const middle = text
-    .slice(text.length / 2, text.length / 2 + 20_000)
-    .split("\n")
-    .slice(1, -1)
-    .join("\n");
-  const { delimiter } = Papa.parse(middle || text, {
-    delimitersToGuess: ["\t", ";", "|", ","],
-    skipEmptyLines: "greedy",
-    preview: 10,
-  }).meta;
-  const { data } = Papa.parse<string[]>(text, { delimiter });
-  const rows = data.map((cells, index) => ({
-    cells: cells.map((cell) => cell.normalize("NFKC").trim()),
-    line: index + 1,
-  }));
-  return { rows: rows.filter(({ cells }) => cells.some(Boolean) && !cells[0]?.startsWith("#")), delimiter };
-}
-
-export function quoted(cells: string[]): string {
-  return JSON.stringify(cells.join(" | ").slice(0, 100));
-}
-
-function isData({ cells }: Row): boolean {
-  const timeIndex = cells.findIndex(looksLikeTime);
-  return timeIndex >= 0 && cells.length > 1 && cells.slice(0, timeIndex).every((cell) => !/:$|^exported/i.test(cell));
-}
-
-/** The rows from the first with a time to the last, so that titles above and totals below fall away. */
-function findTable(rows: Row[]): { header: string[]; body: Row[] } {
-  const first = rows.slice(0, ROWS_SEARCHED).findIndex((row, index) => isData(row) && isData(rows[index + 1] ?? row));
-  if (first < 0) {
-    const found = rows.length > 1 ? ` The last is ${quoted(rows.at(-1)!.cells)}.` : "";
-    throw new UsageError(
-      `no row holds a time and a rate.${found} Write rows like 2027-01-04T09:05:00Z,12.5; in a spreadsheet, format the times as yyyy-mm-dd hh:mm.`,
-    );
-  }
-  const header = rows[first - 1]?.cells ?? [];
-  const isFooter = (row: Row): boolean => !isData(row) && !/^\d/.test(row.cells[0] ?? "");
-  const body = rows.slice(first, rows.findLastIndex((row) => !isFooter(row)) + 1);
-  // Exports that were joined end to end repeat their header.
-  return { header, body: body.filter(({ cells }) => cells[0] !== header[0] || cells.join() !== header.join()) };
-}
-
-/** The table in a file's text, without whatever stands around it. */
-export function readTable(text: string): { header: string[]; body: Row[]; width: number; delimiter: string } {
-  const { rows, delimiter } = parseRows(text);
-  const { header, body } = findTable(rows);
-  const width = header.length > 1 ? header.length : body[0]!.cells.length;
-  const long = body.find(({ cells }) => cells.slice(width).some(Boolean));
-  if (long) {
-    throw new UsageError(
-      `line ${long.line} has more cells than the header. Quote any value that holds a "${delimiter}".`,
-    );
-  }
-  return { header, body, width, delimiter };
+/** Finds the table below any titles. A log of text or JSON lines becomes a table of each line's time and model. */
+export function findTable(text: string, isLog: boolean, targets: string[], hasColumns = true): Table {
+  const csv = openCsv(text, hasColumns ? undefined : splitLogLine);
+  const rows = csv.head.map(({ cells }) => cells);
+  const start = rows.slice(0, 100).findIndex((cells, row) => isData(cells) && isData(rows[row + 1] ?? cells));
+  if (start < 0 && hasColumns) return findTable(text, isLog, targets, false);
+  if (start < 0) refuse(`no row holds a time and a rate. It ends with ${JSON.stringify(text.slice(-80))}. ${NO_TIMES}`);
+  const [first, above] = [rows[start]!, rows.splice(0, start)];
+  const isHeader = (cells: string[]): boolean => !cells[0]!.startsWith("#") || cells.length === first.length;
+  const header = hasColumns ? (above.findLast(isHeader) ?? []) : ["time", "model"];
+  const all = range(header.length > 1 ? header.length : first.length);
+  const named = (index: number, pattern: RegExp): boolean => pattern.test(header[index] ?? "");
+  const cellsOf = (index: number): string[] => rows.map((cells) => cells[index] ?? "");
+  // A large count looks like an epoch time. Of several times, the finest is used, and then the end of the step.
+  const times = all
+    .filter((index) => looksLikeTime(first[index] ?? ""))
+    .filter((index, rank) => rank === 0 || !EPOCH.test(first[index]!) || named(index, /time|epoch|end|stop|^ts$/i));
+  const time = greatest(times, (index) => new Set(cellsOf(index)).size + Number(named(index, /end|stop/i)) / 2) ?? 0;
+  const clock = first[time]!.includes(":") ? -1 : first.findIndex((cell) => /^\d{1,2}:\d\d/.test(cell));
+  const table = { csv, header, time, clock, firstLine: csv.head[start]!.line, width: isLog ? Infinity : all.length };
+  if (isLog) return { ...table, labels: all.filter((index) => named(index, /model(.?(name|id))?$/i)), values: [] };
+  const isRowNumber = (index: number): boolean =>
+    named(index, /^(unnamed: 0|index|#)$/i) || (index < time && header[index] === "");
+  const others = all.filter((index) => !times.includes(index) && index !== clock && !isRowNumber(index));
+  const isNumeric = (cells: string[]): boolean =>
+    cells.some((c) => NUMBER.test(c)) || cells.every((c) => ABSENT.test(c));
+  const isValue = (index: number): boolean =>
+    targets.includes(header[index]!) || (!named(index, NAMES_A_LABEL) && isNumeric(cellsOf(index)));
+  return { ...table, labels: others.filter((index) => !isValue(index)), values: others.filter(isValue) };
 }
