@@ -2,10 +2,10 @@ import { median, min, quantile } from "d3-array";
 import type { Replica } from "../floor/workload.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 
-/** In the order in which they are preferred: a peak will need fresh nodes, and a rollout reuses its own. */
+/** In order of preference: a peak will need fresh nodes, while a rollout reuses the nodes that it has. */
 export const START_KINDS = { fresh: "on fresh nodes", warm: "on warm nodes", rollout: "in a rollout" };
 
-/** One replica's way from creation to first Ready. */
+/** The time that one replica took from creation to its first Ready. */
 export interface Start {
   id: string;
   revision: string;
@@ -20,19 +20,19 @@ const REMEMBERED_MS = 56 * DAY_MS;
 const REMEMBERED_OF_EACH_KIND = 30;
 /** The scheduler places a pod in a second or two if there is room, so a longer wait means that a node was made. */
 const FRESH_NODE_WAIT_MS = 20 * SECOND_MS;
-/** The Cluster Autoscaler gives up on a node after 15 minutes; a longer wait is a shortage, not a start. */
-const STUCK_WAIT_MS = 20 * MINUTE_MS;
+/** The Cluster Autoscaler gives up on a node after 15 minutes, so a longer wait may be a shortage of GPUs. */
+const LONG_WAIT_MS = 20 * MINUTE_MS;
+const LONG_START_MS = 45 * MINUTE_MS;
+/** Anything longer is taken for a pod that lost its readiness and got it back. */
 const LONGEST_START_MS = 2 * HOUR_MS;
-/** With too few starts to compare, only one this short is believed. */
-const LONGEST_LONE_START_MS = 45 * MINUTE_MS;
 const OUTLIER_FACTOR = 2;
-/** A slow start with this many like it, itself included, is no fluke. */
-const CLUSTER_SIZE = 3;
+/** Two starts are similar if neither took more than this many times as long as the other. */
+const SIMILAR_FACTOR = 1.5;
 const ROLLOUT_MS = 3 * HOUR_MS;
 
 type Seen = Pick<Start, "revision" | "createdMs">;
 
-/** On a full cluster a rollout's pods wait for the old ones to drain, which would pass for a node being made. */
+/** On a full cluster a rollout's pods wait for the old ones to drain, which looks like a wait for a new node. */
 function isRollout({ revision, createdMs }: Seen, all: readonly Seen[]): boolean {
   const firstMs = min(all, (other) => (other.revision === revision ? other.createdMs : undefined))!;
   return createdMs - firstMs < ROLLOUT_MS && all.some((other) => other.createdMs < firstMs);
@@ -43,7 +43,7 @@ function startOf(replica: Replica, all: readonly Seen[]): Start[] {
   // Kubernetes keeps only the last change of readiness, which after a restart is not the first.
   if (readyMs === undefined || hasRestarted) return [];
   const [waitMs, totalMs] = [scheduledMs - createdMs, readyMs - createdMs];
-  if (totalMs <= 0 || totalMs > LONGEST_START_MS || waitMs > STUCK_WAIT_MS) return [];
+  if (totalMs <= 0 || totalMs > LONGEST_START_MS) return [];
   const kind = isRollout(replica, all) ? "rollout" : waitMs >= FRESH_NODE_WAIT_MS ? "fresh" : "warm";
   return [{ id, revision, kind, createdMs, waitMs, totalMs }];
 }
@@ -52,7 +52,7 @@ function byKind(starts: readonly Start[]): Start[][] {
   return Object.keys(START_KINDS).map((kind) => starts.filter((start) => start.kind === kind));
 }
 
-/** A start is kept as first seen, so a later flap cannot stretch it. No kind crowds out another. */
+/** A start is kept as first seen, so a later loss of readiness cannot lengthen it. Each kind has its own limit. */
 export function rememberStarts(known: readonly Start[], replicas: readonly Replica[], nowMs: number): Start[] {
   const all = [...known, ...replicas];
   const seen = replicas
@@ -64,12 +64,16 @@ export function rememberStarts(known: readonly Start[], replicas: readonly Repli
   return byKind(recent).flatMap((starts) => starts.slice(-REMEMBERED_OF_EACH_KIND));
 }
 
-function believable(starts: Start[]): Start[] {
-  const limitMs =
-    starts.length < CLUSTER_SIZE ? LONGEST_LONE_START_MS : OUTLIER_FACTOR * median(starts, ({ totalMs }) => totalMs)!;
-  const hasPeers = (totalMs: number): boolean =>
-    starts.filter((other) => Math.abs(other.totalMs / totalMs - 1) < 0.25).length >= CLUSTER_SIZE;
-  return starts.filter(({ totalMs }) => totalMs <= limitMs || (totalMs <= LONGEST_LONE_START_MS && hasPeers(totalMs)));
+/** A slow start may be a one-off shortage, or a pod that lost its readiness. It counts only if it recurs. */
+function withoutOutliers(starts: readonly Start[], startsOfAllKinds: number): Start[] {
+  const medianMs = median(starts, ({ totalMs }) => totalMs)!;
+  return starts.filter(({ createdMs, waitMs, totalMs }) => {
+    const isLong = waitMs > LONG_WAIT_MS || totalMs > LONG_START_MS;
+    if (!isLong && totalMs <= OUTLIER_FACTOR * medianMs) return true;
+    const similar = starts.filter((other) => Math.abs(Math.log(other.totalMs / totalMs)) < Math.log(SIMILAR_FACTOR));
+    const onAnotherOccasion = similar.some((other) => Math.abs(other.createdMs - createdMs) >= totalMs);
+    return onAnotherOccasion || similar.length >= (isLong ? Math.max(2, startsOfAllKinds / 2) : 3);
+  });
 }
 
 export interface MeasuredStart {
@@ -79,10 +83,10 @@ export interface MeasuredStart {
   kind: Start["kind"];
 }
 
-/** The 90th percentile of the most telling kind of start that there is. */
+/** The 90th percentile of the first kind in START_KINDS that has any starts. */
 export function measureColdStart(starts: readonly Start[]): MeasuredStart | undefined {
   const chosen = byKind(starts)
-    .map(believable)
+    .map((ofKind) => withoutOutliers(ofKind, starts.length))
     .find(({ length }) => length > 0);
   if (!chosen) return undefined;
   const high = (key: "totalMs" | "waitMs"): number =>
