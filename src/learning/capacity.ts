@@ -1,173 +1,116 @@
-import { extent, greatest, median } from "d3-array";
-import { alignDown, DAY_MS, HOUR_MS, SECOND_MS, type TimeRange } from "../time.ts";
-import { type Mix, servedRps } from "./demand.ts";
-import { hasStandingQueue, type Measurements, STEP_MS, valueAt } from "./measurements.ts";
+import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
+import { type Bounds, findBounds, type Goals } from "./capacity-bounds.ts";
+import { servedPerStep } from "./demand.ts";
+import { evidenceEndMs, type LoadedStep, MIN_STEPS, usableSteps } from "./evidence.ts";
+import { atCurrentSpeed } from "./latency-curve.ts";
+import { type Measurements, valueAt } from "./measurements.ts";
+import { type Mix, workPerRequest } from "./mix.ts";
+import type { Estimate, LearnedCapacity, Signal } from "./stored-capacity.ts";
 
-export const CAPACITY_SIGNALS = {
-  queue: "where requests began to queue",
-  "kv-cache": "where the KV cache filled",
-  preemptions: "where requests began to be preempted",
-  ttft: "where time to first token passed its goal",
-  inherited: "kept from the pods' earlier setup, as this one was never pushed; set capacity if it is much faster",
-  "never-pushed": "a lower bound, as the fleet was never pushed",
-};
+export { EVIDENCE_WINDOW_MS } from "./evidence.ts";
+export { CAPACITY_SIGNALS, type LearnedCapacity } from "./stored-capacity.ts";
 
-type Signal = keyof typeof CAPACITY_SIGNALS;
-
-interface Figure {
-  /** At the mix that was usual when it was learned. */
-  rps: number;
-  tokensPerRequest?: number | undefined;
-  signal: Signal;
-}
-
-export interface LearnedCapacity extends Figure {
-  /** What the figure holds for: the pods' image, arguments and GPUs, and the settings that define "healthy". */
-  setup: string;
-  setupSinceMs: number;
-  /** The figure that this setup started from. */
-  inherited?: Figure | undefined;
-}
-
-export interface CapacityQuestion {
+export interface CapacityInputs extends Goals {
   measurements: Measurements;
   mix: Mix;
-  firstTokenGoalMs: number | undefined;
-  /** Absent when the workload could not be read, which is no reason to think that it changed. */
+  /** Absent when the workload could not be read, which does not mean that it changed. */
   setup: string | undefined;
   known: LearnedCapacity | undefined;
   exclude: readonly TimeRange[];
 }
 
-interface Saturation extends Pick<Figure, "rps" | "signal"> {
-  /** From the first strained step that it rests on to the last. */
-  spanMs: number;
-}
+/** With less evidence than this, an incident or a bad rollout cannot be told from the normal state. */
+const PROVISIONAL_MS = 2 * DAY_MS - HOUR_MS;
+/** Version 1 stored the most that a replica could serve. The default latency goal is reached at about this share of it. */
+const VERSION_1_SHARE = 0.7;
+/** A single saturation is believed only between these shares of what the other evidence says. */
+const [LEAST_PLAUSIBLE, MOST_PLAUSIBLE] = [0.8, 1.25];
+const UNMEASURED: Signal[] = ["extrapolated", "inherited", "never-pushed"];
 
-interface Step {
-  timeMs: number;
-  loadRps: number;
-  strain: Signal | undefined;
-}
-
-export const EVIDENCE_WINDOW_MS = 14 * DAY_MS;
-const FULL_KV_CACHE = 0.9;
-const PREEMPTED_SHARE = 0.01;
-/** Fewer steps than this may be a fluke. */
-const MIN_STEPS = 3;
-/** A setup that is replaced this soon was most likely a bad rollout. */
-const SHORT_LIVED_MS = 2 * DAY_MS;
-/** Strain that is all over within this time may be one incident, such as a slow node or dependency. */
-const INCIDENT_MS = 12 * HOUR_MS;
-const ALWAYS_STRAINED = 0.9;
-/** Queues form a little before throughput tops out. */
-const HEALTHY_SHARE_OF_LIMIT = 0.9;
-
-function strainAt({ measurements, firstTokenGoalMs = Infinity }: CapacityQuestion, index: number): Signal | undefined {
-  if (hasStandingQueue(measurements, index)) return "queue";
-  if (valueAt(measurements, "preemptions", index) > PREEMPTED_SHARE * valueAt(measurements, "requests", index))
-    return "preemptions";
-  if (valueAt(measurements, "kvCacheUse", index) >= FULL_KV_CACHE) return "kv-cache";
-  return valueAt(measurements, "firstTokenSeconds", index) * SECOND_MS > firstTokenGoalMs ? "ttft" : undefined;
-}
-
-function evidence(question: CapacityQuestion, first: number, end: number): Step[] {
-  const { measurements, mix, exclude } = question;
-  const loadAt = (index: number): number =>
-    servedRps(measurements, mix, index) / valueAt(measurements, "replicas", index);
-  const steps: Step[] = [];
-  for (let index = first; index < end; index++) {
-    const timeMs = measurements.startMs + (index + 0.5) * STEP_MS;
-    if (exclude.some(({ fromMs, toMs }) => timeMs >= fromMs && timeMs < toMs)) continue;
-    const [loadRps, strain] = [loadAt(index), strainAt(question, index)];
-    // A step that was swamped for two minutes and quiet for three would pin the strain on a modest load.
-    const isSteady = [-1, 1].every((side) => Math.abs(loadAt(index + side) / loadRps - 1) < 0.15);
-    const isTelling = !strain || isSteady || valueAt(measurements, "leastWaiting", index) > 0;
-    if (isTelling && loadRps > 0 && loadRps < Infinity) steps.push({ timeMs, loadRps, strain });
-  }
-  return steps.toSorted((lighter, heavier) => heavier.loadRps - lighter.loadRps);
-}
-
-function strainSpanMs(steps: Step[]): number {
-  const [firstMs = 0, lastMs = 0] = extent(steps, ({ strain, timeMs }) => (strain ? timeMs : undefined));
-  return lastMs - firstMs;
-}
-
-/** With no healthy side there is no threshold. A queue still shows the limit; a goal that is never met shows nothing. */
-function alwaysStrained(steps: Step[]): Saturation | undefined {
-  const queued = steps.filter(({ strain }) => strain === "queue");
-  if (queued.length < steps.length / 2) return undefined;
+/** The estimate to start from, at today's mix: the last one that was not provisional. */
+function startingPoint({ known, mix }: CapacityInputs, hasChanged: boolean): Estimate | undefined {
+  const last = known?.isProvisional ? known.inherited : known;
+  if (!known || !last) return undefined;
+  const wasMaximum = known.goals === undefined && last.signal !== "ttft" && last.signal !== "never-pushed";
+  const mixChange = workPerRequest({ ...mix, tokens: last.tokens }) / workPerRequest(mix) || 1;
   return {
-    rps: HEALTHY_SHARE_OF_LIMIT * median(queued, ({ loadRps }) => loadRps)!,
-    signal: "queue",
-    spanMs: strainSpanMs(queued),
+    rps: last.rps * mixChange * (wasMaximum ? VERSION_1_SHARE : 1),
+    signal: hasChanged && last.signal !== "never-pushed" ? "inherited" : last.signal,
+    tokens: mix.tokens,
   };
 }
 
-/** The load above which strained steps most outnumber healthy ones. Strain at light load, such as a bad node's, is outvoted. */
-function saturation(heaviestFirst: Step[]): Saturation | undefined {
-  let [lead, bestLead, count] = [0, MIN_STEPS - 1, 0];
-  heaviestFirst.forEach(({ strain }, index) => {
-    lead += strain ? 1 : -1;
-    if (lead > bestLead) [bestLead, count] = [lead, index + 1];
-  });
-  if (count === 0) return undefined;
-  if (count > ALWAYS_STRAINED * heaviestFirst.length) return alwaysStrained(heaviestFirst);
-  const above = heaviestFirst.slice(0, count);
-  const lightest = above.flatMap(({ strain }) => strain ?? []).slice(-2 * MIN_STEPS);
-  const signal = greatest(lightest, (each) => lightest.filter((other) => other === each).length)!;
-  const healthyRps = heaviestFirst[count]?.loadRps ?? 0;
-  return {
-    rps: Math.max(healthyRps, HEALTHY_SHARE_OF_LIMIT * above.at(-1)!.loadRps),
-    signal,
-    spanMs: strainSpanMs(above),
-  };
+function loadedSteps({ measurements, mix, exclude }: CapacityInputs, sinceMs: number): LoadedStep[] {
+  const servedRps = servedPerStep(measurements, mix);
+  return usableSteps(measurements, exclude)
+    .map(({ index, timeMs, replicas, speed, overload }) => {
+      const [loadRps, kvCacheUse] = [servedRps[index]! / replicas, valueAt(measurements, "kvCacheUse", index)];
+      return { index, timeMs, replicas, speed, overload, loadRps, kvCacheUse };
+    })
+    .filter(({ timeMs, loadRps }) => timeMs > sinceMs && loadRps > 0);
 }
 
-function atMix({ rps, tokensPerRequest = NaN }: Figure, mix: Mix): number {
-  return rps * (tokensPerRequest / mix.tokensPerRequest || 1);
+/** The saturation, unless it was a single incident that the other evidence contradicts. */
+function believedLimit(bounds: Bounds, earlier: Estimate | undefined, isProvisional: boolean): Estimate | undefined {
+  const { saturation, curve, healthyRps } = bounds;
+  if (!saturation || saturation.recurs || isProvisional) return saturation;
+  const measuredRps = earlier && !UNMEASURED.includes(earlier.signal) ? earlier.rps : 0;
+  if (saturation.rps < Math.max(measuredRps, LEAST_PLAUSIBLE * (curve?.rps ?? 0))) return undefined;
+  const mostRps = Math.max(measuredRps, curve?.lineRps ?? MOST_PLAUSIBLE * healthyRps) || Infinity;
+  return { rps: Math.min(saturation.rps, mostRps), signal: saturation.signal };
 }
 
-/** What a changed setup starts from: the last figure or, after a bad rollout, the one before it. */
-function carriedOver(known: LearnedCapacity, setup: string, endMs: number): LearnedCapacity {
-  if (known.setup === setup || known.setup === "") return { ...known, setup };
-  const { rps, tokensPerRequest, signal } = (endMs - known.setupSinceMs < SHORT_LIVED_MS && known.inherited) || known;
-  const inherited = { rps, tokensPerRequest, signal };
-  return {
-    ...inherited,
-    signal: signal === "never-pushed" ? signal : "inherited",
-    inherited,
-    setup,
-    setupSinceMs: endMs + HOUR_MS,
-  };
+/** Saturation bounds capacity, but the latency goal may be reached at a lower load. */
+function belowLimit({ curve }: Bounds, earlier: Estimate | undefined, limit: Estimate): Estimate {
+  const curveRps = curve ? Math.min(curve.lineRps, Math.max(curve.rps, earlier?.rps ?? 0)) : Infinity;
+  return limit.rps <= curveRps ? limit : { rps: curveRps, signal: curve?.signal === "kv-cache" ? "kv-cache" : "itl" };
 }
 
 /**
- * What one replica serves while it stays healthy. Too high a figure shows itself by saturation; too low a one raises
- * the floor, lightens the load and is never found out. So it falls only on saturation that recurs. A changed setup
- * keeps the figure but not the evidence, and its first saturation is believed.
+ * A higher floor lightens each replica's load, so a capacity that followed the load down would raise the floor for
+ * ever. The earlier estimate therefore stands until the evidence shows that it is too low or too high.
  */
-export function learnCapacity(question: CapacityQuestion): LearnedCapacity | undefined {
-  const { measurements, mix, setup = question.known?.setup ?? "" } = question;
-  const endMs = alignDown(measurements.startMs + measurements.length * STEP_MS, HOUR_MS);
-  const known = question.known && carriedOver(question.known, setup, endMs);
-  const context = { setupSinceMs: 0, ...known, setup, tokensPerRequest: mix.tokensPerRequest || undefined };
-  const indexOf = (timeMs: number): number => Math.max(0, (timeMs - measurements.startMs) / STEP_MS);
-  const fromMs = Math.max(context.setupSinceMs, endMs - EVIDENCE_WINDOW_MS);
-  const steps = evidence(question, indexOf(fromMs), indexOf(endMs));
-  const keptRps = known ? atMix(known, mix) : 0;
-  const measured = saturation(steps);
-  if (measured && (measured.rps >= keptRps || measured.spanMs > INCIDENT_MS || fromMs === context.setupSinceMs)) {
-    return { ...context, rps: measured.rps, signal: measured.signal };
-  }
-
-  const healthyRps = steps.filter(({ strain }) => !strain)[MIN_STEPS - 1]?.loadRps ?? 0;
-  const rps = Math.max(healthyRps, keptRps);
-  return rps > 0 ? { ...context, rps, signal: known?.signal ?? "never-pushed" } : undefined;
+function withoutLimit({ curve, healthyRps }: Bounds, earlier: Estimate | undefined): Estimate {
+  const fresh: Estimate = curve ?? { rps: healthyRps, signal: earlier?.signal ?? "never-pushed" };
+  if (!earlier || earlier.rps <= fresh.rps) return fresh;
+  if (!curve) return earlier;
+  const signal = UNMEASURED.includes(fresh.signal) ? earlier.signal : fresh.signal;
+  // An inherited estimate was never measured here, so a good curve overrules it with no allowance for error.
+  const errorRps = earlier.signal === "inherited" && !curve.isRough ? 0 : curve.errorRps;
+  return { rps: Math.min(earlier.rps, curve.lineRps + errorRps), signal };
 }
 
-/** The most replicas that the fleet has run, not counting a rollout's brief surge. */
+/** What the capacity holds for. Evidence from before a change of pods is not used. */
+function contextOf(inputs: CapacityInputs): Required<Pick<LearnedCapacity, "setup" | "setupSinceMs" | "goals">> {
+  const { measurements, known, setup = known?.setup ?? "", tokenLatencyGoalMs = "", firstTokenGoalMs = "" } = inputs;
+  // Version 1 described a setup in another way, so its description cannot be compared.
+  const hasNewPods = known?.goals !== undefined && known.setup !== "" && known.setup !== setup;
+  const setupSinceMs = hasNewPods ? evidenceEndMs(measurements) + HOUR_MS : (known?.setupSinceMs ?? 0);
+  return { setup, setupSinceMs, goals: `${tokenLatencyGoalMs}/${firstTokenGoalMs}` };
+}
+
+/** The demand that one replica serves within the latency goals, and any goal that no load meets. */
+export function learnCapacity(inputs: CapacityInputs): {
+  capacity: LearnedCapacity | undefined;
+  unmetGoals: Bounds["unmetGoals"];
+} {
+  const { measurements, mix, known } = inputs;
+  const { setup, setupSinceMs, goals } = contextOf(inputs);
+  const earlier = startingPoint(inputs, known?.setupSinceMs !== setupSinceMs || known.goals !== goals);
+  const steps = atCurrentSpeed(loadedSteps(inputs, setupSinceMs));
+  const isProvisional = steps.length > 0 && steps.at(-1)!.timeMs - steps[0]!.timeMs < PROVISIONAL_MS;
+  const bounds = findBounds(measurements, steps, inputs, !isProvisional);
+  const limit = believedLimit(bounds, earlier, isProvisional);
+  const { rps, signal } = limit ? belowLimit(bounds, earlier, limit) : withoutLimit(bounds, earlier);
+  const capacity = { rps, signal, tokens: mix.tokens, setup, setupSinceMs, goals };
+  return {
+    capacity: rps > 0 ? { ...capacity, ...(isProvisional && { isProvisional, inherited: earlier }) } : undefined,
+    unmetGoals: bounds.unmetGoals,
+  };
+}
+
+/** The most replicas that the target has run, not counting a rollout's brief surge. */
 export function provenReplicas({ columns }: Measurements): number {
-  const counts = columns.replicas?.filter((count) => count > 0).toSorted();
+  const counts = columns.replicas?.filter((count) => count > 0).sort();
   return Math.round(counts?.at(-MIN_STEPS) ?? 1);
 }

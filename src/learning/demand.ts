@@ -1,94 +1,156 @@
 import type { Series } from "../series.ts";
-import { alignDown, DAY_MS, HOUR_MS, SECOND_MS } from "../time.ts";
-import { hasStandingQueue, type Measurements, STEP_MS, valueAt } from "./measurements.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { ArrivalRatio } from "./arrival-ratio.ts";
+import {
+  type Columns,
+  type Measurements,
+  type MinuteColumnName,
+  minuteCount,
+  MINUTES_PER_STEP,
+  STEP_MS,
+} from "./measurements.ts";
+import { computedPromptTokens, type Mix, workPerRequest } from "./mix.ts";
 
-/** How requests are weighed by their tokens. */
-export interface Mix {
-  /** What a prompt token costs beside a generated one. */
-  promptWeight: number;
-  /** The weighted tokens of the usual request; NaN where tokens are not known. */
-  tokensPerRequest: number;
+/** Samples at one resolution: a minute, or five. */
+interface Grid {
+  stepMs: number;
+  length: number;
+  columns: Columns<MinuteColumnName>;
 }
 
-const USUAL_MIX_DAYS = 28;
-/** Demand was above what a saturated step shows, by an unknown amount: a fifth more finds it out step by step. */
+/** Demand in a saturated step was higher than it shows, by an unknown amount. A fifth more finds it in steps. */
 const SATURATED_UPLIFT = 1.2;
-const BACKFILL_STEPS = HOUR_MS / STEP_MS;
+/** A queue that shrinks to less than this share in one step is being worked off. */
+const DRAINING_SHARE = 0.8;
+/** With a smaller share of arrivals started than this, those that did say little about the rest. */
+const TYPICAL_SHARE = 0.1;
+/** A run of five-minute samples that lasts this long is coarse history, and not just a gap in the minutes. */
+const COARSE_RUN_STEPS = HOUR_MS / STEP_MS;
 
-function tokensAt(measurements: Measurements, promptWeight: number, index: number): number {
-  return promptWeight * valueAt(measurements, "promptTokens", index) + valueAt(measurements, "generatedTokens", index);
+// Reading past the end of a typed array is slow, so loops go through this.
+function at(values: Float64Array | undefined, index: number): number {
+  return values !== undefined && index >= 0 && index < values.length ? values[index]! : NaN;
 }
 
-/** Taken over whole days, so that it does not drift through the day, unless those held no more than a smoke test. */
-export function usualMix(measurements: Measurements, promptWeight: number): Mix {
-  const { startMs, length } = measurements;
-  const over = (first: number, end: number): [tokens: number, requests: number] => {
-    let [tokens, requests] = [0, 0];
-    for (let index = Math.max(0, first); index < end; index++) {
-      const [stepTokens, stepRequests] = [
-        tokensAt(measurements, promptWeight, index),
-        valueAt(measurements, "requests", index),
-      ];
-      if (Number.isNaN(stepTokens + stepRequests)) continue;
-      tokens += stepTokens;
-      requests += stepRequests;
+function growth(values: Float64Array | undefined, index: number): number {
+  return at(values, index) - at(values, index - 1) || 0;
+}
+
+/** The work done in each step, in requests a second at the usual mix. */
+function served({ length, columns }: Grid, mix: Mix): Float64Array {
+  const { computedPromptTokens: prompt, generatedTokens, requests } = columns;
+  const [{ promptWeight }, work] = [mix, workPerRequest(mix)];
+  const rates = new Float64Array(length);
+  for (let index = 0; index < length; index++) {
+    const weighted = (promptWeight * at(prompt, index) + at(generatedTokens, index)) / work;
+    rates[index] = weighted >= 0 ? weighted : at(requests, index);
+  }
+  return rates;
+}
+
+/** Whether a second's worth of requests, and more than one, was waiting at the end of a step. */
+function hasQueue(waiting: Float64Array | undefined, index: number, servedRps: number): boolean {
+  return at(waiting, index) >= Math.max(2, servedRps);
+}
+
+/** Where there is a queue, in vLLM or in the router, the router's count shows how much was offered. */
+function addArrivals({ stepMs, columns }: Grid, servedRps: Float64Array, demand: Float64Array): void {
+  const { arrivals, requests, running, waiting } = columns;
+  const seconds = stepMs / SECOND_MS;
+  const ratio = new ArrivalRatio(stepMs);
+  for (let index = 0; index < demand.length; index++) {
+    const arrived = at(arrivals, index) * seconds;
+    if (Number.isNaN(arrived)) continue;
+    const started = Math.max(0, at(requests, index) * seconds + growth(running, index));
+    const isQueued = hasQueue(waiting, index, servedRps[index]!);
+    const offered = arrived * ratio.value;
+    if (offered >= 0 && (isQueued || Number.isNaN(started) || ratio.isBehind(arrived, started))) {
+      const isTypical = started > TYPICAL_SHARE * offered;
+      const offeredRps = isTypical ? (servedRps[index]! * offered) / started : offered / seconds;
+      demand[index] = Math.max(servedRps[index]! || 0, offeredRps);
     }
-    return [tokens, requests];
-  };
-  const midnight = (alignDown(startMs + length * STEP_MS, DAY_MS) - startMs) / STEP_MS;
-  const wholeDays = over(midnight - (USUAL_MIX_DAYS * DAY_MS) / STEP_MS, midnight);
-  const [tokens, requests] = wholeDays[1] > over(midnight, length)[1] ? wholeDays : over(0, length);
-  return { promptWeight, tokensPerRequest: tokens > 0 && requests > 0 ? tokens / requests : NaN };
-}
-
-function weightedRps(measurements: Measurements, mix: Mix, index: number): number {
-  return tokensAt(measurements, mix.promptWeight, index) / mix.tokensPerRequest;
-}
-
-/** The work done in a step, in requests a second at the usual mix. */
-export function servedRps(measurements: Measurements, mix: Mix, index: number): number {
-  const weighted = weightedRps(measurements, mix, index);
-  return Number.isNaN(weighted) ? valueAt(measurements, "requests", index) : weighted;
-}
-
-function growthRps(measurements: Measurements, name: "running" | "waiting", index: number): number {
-  const growth = valueAt(measurements, name, index) - valueAt(measurements, name, index - 1);
-  return (growth * SECOND_MS) / STEP_MS || 0;
+    if (!isQueued && started > 0) ratio.add(arrived, started);
+  }
 }
 
 /**
- * vLLM counts a request when it finishes, so those still in the fleet are added back. Token counters already show the
- * work on running ones: added again, a rise in requests that take minutes would read several times too high.
+ * vLLM does not count clients that give up in its queue, so a saturated step is only a lower bound. The rate seen when
+ * the queue has cleared is the best guess at what it hid, but the step cannot use that: it lies in the future. The same
+ * step a day or a week later can. Without this, the forecast would learn to be late every day.
  */
-function arrivedRps(measurements: Measurements, mix: Mix, index: number): number {
-  const counted = valueAt(measurements, "arrivals", index);
-  const started = valueAt(measurements, "requests", index) + growthRps(measurements, "running", index);
-  if (Number.isNaN(started)) return counted;
-  const weighted = weightedRps(measurements, mix, index);
-  const unstarted = Number.isNaN(counted) ? growthRps(measurements, "waiting", index) : counted - started;
-  return Math.max(0, (Number.isNaN(weighted) ? started : weighted) + unstarted);
+function addHiddenDemand({ stepMs, columns }: Grid, servedRps: Float64Array, demand: Float64Array): void {
+  const { waiting, arrivals } = columns;
+  const [hour, day] = [HOUR_MS / stepMs, DAY_MS / stepMs];
+  const afterQueue = new Map<number, number>();
+  let saturated: number[] = [];
+  for (let index = 0; index < demand.length; index++) {
+    const isStanding = hasQueue(waiting, index, servedRps[index]!) && hasQueue(waiting, index - 1, servedRps[index]!);
+    if (isStanding && Number.isNaN(at(arrivals, index))) {
+      saturated.push(index);
+      if (waiting![index]! < DRAINING_SHARE * waiting![index - 1]!) continue;
+      const earlier = Math.max(afterQueue.get(index - day) ?? 0, afterQueue.get(index - 7 * day) ?? 0);
+      demand[index] = Math.max(demand[index]!, SATURATED_UPLIFT * servedRps[index]!, earlier);
+    } else if (saturated.length > 0) {
+      for (const step of saturated) if (index - step <= hour) afterQueue.set(step, demand[index]! || 0);
+      saturated = [];
+    }
+  }
 }
 
 /**
- * Demand in requests a second at the usual mix. Clients that gave up in a queue are counted nowhere, so a saturated
- * step is only a lower bound. The rate seen once the queue cleared is the best guess at what it hid; without that
- * the forecast would learn the fleet's lateness, and be late every day.
+ * Requests that joined the queue are added to the work done. Running requests are added only where there are no token
+ * counters, which already show the work on them: counted twice, a rise in long requests would read far too high.
+ */
+function demandOn(grid: Grid, mix: Mix): Float64Array {
+  const { waiting, running, generatedTokens, arrivals } = grid.columns;
+  const servedRps = served(grid, mix);
+  if (!waiting && !running && !arrivals) return servedRps;
+  const seconds = grid.stepMs / SECOND_MS;
+  const demand = new Float64Array(grid.length);
+  for (let index = 0; index < demand.length; index++) {
+    const hasTokens = mix.tokens !== undefined && at(generatedTokens, index) >= 0;
+    const added = growth(waiting, index) + (hasTokens ? 0 : growth(running, index));
+    // Replicas that work off a queue are needed, even if nothing arrives.
+    demand[index] = servedRps[index]! + Math.max(0, added) / seconds;
+  }
+  if (arrivals) addArrivals(grid, servedRps, demand);
+  if (waiting) addHiddenDemand(grid, servedRps, demand);
+  return demand;
+}
+
+function fiveMinuteGrid(measurements: Measurements): Grid {
+  const { length, columns } = measurements;
+  return { stepMs: STEP_MS, length, columns: { ...columns, computedPromptTokens: computedPromptTokens(measurements) } };
+}
+
+/** The work done in each five-minute step, in requests a second at the usual mix. */
+export function servedPerStep(measurements: Measurements, mix: Mix): Float64Array {
+  return served(fiveMinuteGrid(measurements), mix);
+}
+
+function hasKnownMinute(rates: Float64Array, step: number): boolean {
+  for (let minute = 0; minute < MINUTES_PER_STEP; minute++) {
+    if (rates[step * MINUTES_PER_STEP + minute]! >= 0) return true;
+  }
+  return false;
+}
+
+/**
+ * Demand by the minute, in requests a second at the usual mix. No minute depends on a later one, so a replay sees what
+ * a live run saw. A step with no one-minute samples repeats its five-minute mean.
  */
 export function trueDemand(measurements: Measurements, mix: Mix): Series {
-  const rates = new Float64Array(measurements.length);
-  let [clearedRps, clearedIndex] = [0, Infinity];
-  for (let index = rates.length - 1; index >= 0; index--) {
-    const arrived = arrivedRps(measurements, mix, index);
-    if (hasStandingQueue(measurements, index) && Number.isNaN(valueAt(measurements, "arrivals", index))) {
-      const isNear = clearedIndex - index <= BACKFILL_STEPS;
-      const unexplained = clearedIndex - index === 1 ? arrived : arrived * SATURATED_UPLIFT;
-      rates[index] = Math.max(unexplained, isNear ? clearedRps : 0);
-    } else {
-      rates[index] = arrived;
-      [clearedRps, clearedIndex] = [arrived || 0, index];
+  const { startMs, length, minutes = {} } = measurements;
+  const rates = demandOn({ stepMs: MINUTE_MS, length: minuteCount(measurements), columns: minutes }, mix);
+  const means = demandOn(fiveMinuteGrid(measurements), mix);
+  let coarseUntilMs: number | undefined;
+  let coarseRun = Infinity;
+  for (let step = 0; step < length; step++) {
+    if (hasKnownMinute(rates, step)) coarseRun = 0;
+    else {
+      rates.fill(means[step]!, step * MINUTES_PER_STEP, (step + 1) * MINUTES_PER_STEP);
+      if (means[step]! > 0 && ++coarseRun >= COARSE_RUN_STEPS) coarseUntilMs = startMs + (step + 1) * STEP_MS;
     }
-    // Replicas that work off a queue are needed, even if nothing arrives.
-    rates[index] = Math.max(rates[index]!, servedRps(measurements, mix, index) || 0);
   }
-  return { startMs: measurements.startMs, stepMs: STEP_MS, rates };
+  return { startMs, stepMs: MINUTE_MS, rates, ...(coarseUntilMs !== undefined && { coarseUntilMs }) };
 }

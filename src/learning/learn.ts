@@ -2,10 +2,13 @@ import type { Workload } from "../floor/workload.ts";
 import type { Series } from "../series.ts";
 import { DEFAULT_COLD_START_MS, type ReplicaProfile, type TargetConfig } from "../target.ts";
 import { counted, rate, span } from "../wording.ts";
-import { CAPACITY_SIGNALS, type LearnedCapacity, learnCapacity, provenReplicas } from "./capacity.ts";
+import { learnCapacity, provenReplicas } from "./capacity.ts";
 import { measureColdStart, rememberStarts, type Start, START_KINDS } from "./cold-start.ts";
-import { trueDemand, usualMix } from "./demand.ts";
+import { trueDemand } from "./demand.ts";
 import type { Measurements } from "./measurements.ts";
+import { usualMix } from "./mix.ts";
+import { DEFAULT_PROMPT_WEIGHT, learnPromptWeight } from "./prompt-weight.ts";
+import { CAPACITY_SIGNALS, type LearnedCapacity } from "./stored-capacity.ts";
 
 /** For each input that the config leaves out, a sentence that says where its value came from. */
 export interface Origins {
@@ -29,26 +32,43 @@ export interface LearnedFromPods {
   origins: Origins;
 }
 
+function explainCapacity(
+  { rps, signal }: LearnedCapacity,
+  learnedWeight: number | undefined,
+  unmetGoals: readonly string[],
+): string {
+  return [
+    `Capacity is ${rate(rps)} a replica: ${CAPACITY_SIGNALS[signal]}.`,
+    ...(learnedWeight === undefined
+      ? []
+      : [`A prompt token costs ${learnedWeight} times as much as a generated token.`]),
+    ...unmetGoals.map((goal) => `The ${goal} goal is ignored, because it is missed even at light load. Raise it.`),
+  ].join(" ");
+}
+
+/** Demand, and capacity unless the config sets it. */
 export function learnFromSamples(
-  config: TargetConfig,
+  { demand: source, replica, exclude }: TargetConfig,
   measurements: Measurements,
   workload: Workload | undefined,
   known: LearnedCapacity | undefined,
 ): LearnedFromSamples {
-  const model = config.demand?.kind === "model" ? config.demand : undefined;
-  const mix = usualMix(measurements, model?.promptWeight ?? 0.2);
-  const unlearned = { demand: trueDemand(measurements, mix), capacity: known, profile: {}, origins: {} };
-  if (!model || config.replica.capacityRps !== undefined) return unlearned;
-  const { firstTokenGoalMs } = model;
-  const setup = workload && [workload.fingerprint, mix.promptWeight, firstTokenGoalMs].join("/");
-  const capacity = learnCapacity({ measurements, mix, firstTokenGoalMs, setup, known, exclude: config.exclude });
-  if (!capacity) return unlearned;
-  const { rps, signal } = capacity;
+  const model = source?.kind === "model" ? source : undefined;
+  const learnedWeight = model?.promptWeight === undefined ? learnPromptWeight(measurements, exclude) : undefined;
+  const mix = usualMix(measurements, model?.promptWeight ?? learnedWeight ?? DEFAULT_PROMPT_WEIGHT);
+  const demandOnly = { demand: trueDemand(measurements, mix), capacity: known, profile: {}, origins: {} };
+  if (!model || replica.capacityRps !== undefined) return demandOnly;
+
+  const { firstTokenGoalMs, tokenLatencyGoalMs } = model;
+  const inputs = { measurements, mix, firstTokenGoalMs, tokenLatencyGoalMs, known, exclude };
+  const { capacity, unmetGoals } = learnCapacity({ ...inputs, setup: workload?.fingerprint });
+  if (!capacity) return demandOnly;
+  const isLowerBound = capacity.signal === "never-pushed";
   return {
-    demand: unlearned.demand,
+    demand: demandOnly.demand,
     capacity,
-    profile: { capacityRps: rps, provenReplicas: signal === "never-pushed" ? provenReplicas(measurements) : undefined },
-    origins: { capacity: `Capacity is ${rate(rps)} a replica: ${CAPACITY_SIGNALS[signal]}.` },
+    profile: { capacityRps: capacity.rps, provenReplicas: isLowerBound ? provenReplicas(measurements) : undefined },
+    origins: { capacity: explainCapacity(capacity, learnedWeight, unmetGoals) },
   };
 }
 

@@ -1,56 +1,62 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { run } from "../../jobs/run.ts";
-import { STOCK_HPA } from "../../src/backtest/simulated-hpa.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { remoteWrite } from "../stack/remote-write.ts";
-import { createVllmFleet, type FleetRecipe, QUEUE_HPA } from "../support/vllm-fleet.ts";
+import { createVllmFleet, type FleetRecipe, QUEUE_HPA, STOCK_HPA } from "../support/vllm-fleet.ts";
 import { createWorkload, plane } from "./workload.ts";
 
 const START_MS = Date.parse("2026-06-01T00:00:00Z");
 const DAYS_ALONE = 2;
 
-/** After two days under the HPA alone, each tick's floor drives the fleet whose metrics the next tick reads. */
-async function closeTheLoop(recipe: Pick<FleetRecipe, "demand" | "hpa">, days: number, everyMs: number) {
+/**
+ * After two days under the HPA alone, each tick's floor drives the replicas whose metrics the next tick reads.
+ * `gapMs` gives the time from a tick at an hour of the day to the next tick.
+ */
+async function closeTheLoop(
+  recipe: Pick<FleetRecipe, "demand" | "hpa">,
+  { days, interval, gapMs }: { days: number; interval?: string; gapMs: (hour: number) => number },
+) {
   const fleet = createVllmFleet({ model: "llama", startMs: START_MS, tokensPerReplica: 2000, ...recipe });
   const alone = fleet.run(DAYS_ALONE * DAY_MS);
   const prometheus = await startPrometheus(alone.series, ["--web.enable-remote-write-receiver"]);
   onTestFinished(() => prometheus.stop());
-  const llama = await createWorkload({
-    prometheusUrl: prometheus.url,
-    target: { model: "llama" },
-    interval: `${Math.min(everyMs, HOUR_MS) / MINUTE_MS}m`,
-  });
+  const llama = await createWorkload({ prometheusUrl: prometheus.url, target: { model: "llama" }, interval });
   const { services, targets } = llama.connect();
 
-  const totals = Array.from({ length: days }, () => ({ arrived: 0, lost: 0, replicaHours: 0, capacity: 0 }));
+  const totals = Array.from({ length: days }, () => ({ arrived: 0, lost: 0, slow: 0, replicaHours: 0, capacity: 0 }));
   for (const day of totals) {
-    for (let tick = 0; tick < DAY_MS / everyMs; tick++) {
+    const midnightMs = fleet.now();
+    while (fleet.now() < midnightMs + DAY_MS) {
       const [result] = await run(services, targets, fleet.now());
-      const { series, arrived, lost, replicaHours } = fleet.run(everyMs, result!.applied);
-      await remoteWrite(prometheus.url, series);
-      day.arrived += arrived;
-      day.lost += lost;
-      day.replicaHours += replicaHours;
+      const ran = fleet.run(gapMs((fleet.now() - midnightMs) / HOUR_MS), result!.applied);
+      await remoteWrite(prometheus.url, ran.series);
+      for (const key of ["arrived", "lost", "slow", "replicaHours"] as const) day[key] += ran[key];
       day.capacity = result!.basis!.capacity!;
     }
   }
   return { alone, totals };
 }
 
-describe.skipIf(!plane)("in a closed loop with a generated fleet", { timeout: 400_000 }, () => {
-  it("a fleet that saturates every morning stops doing so within three days", async () => {
+describe.skipIf(!plane)("in a closed loop with generated replicas", { timeout: 400_000 }, () => {
+  it("at the default interval of 5 minutes, a daily overload ends within two days", async () => {
     const demand = (hour: number) => (hour >= 9 && hour < 17 ? 22 : 2);
-    const { alone, totals } = await closeTheLoop({ demand, hpa: QUEUE_HPA }, 3, 30 * MINUTE_MS);
+    // While traffic is flat, only one tick an hour is run, which keeps the test quick.
+    const gapMs = (hour: number) => ([8, 9, 17].includes(Math.floor(hour)) ? 5 * MINUTE_MS : HOUR_MS);
+    const { alone, totals } = await closeTheLoop({ demand, hpa: QUEUE_HPA }, { days: 2, gapMs });
+    const lastDay = totals.at(-1)!;
     expect(alone.lost / alone.arrived).toBeGreaterThan(0.01);
-    expect(totals.at(-1)!.lost).toBe(0);
-    expect(totals.at(-1)!.replicaHours).toBeLessThan((1.3 * alone.replicaHours) / DAYS_ALONE);
+    expect(alone.slow / alone.arrived).toBeGreaterThan(0.3);
+    expect(lastDay.lost).toBe(0);
+    expect(lastDay.slow / lastDay.arrived).toBeLessThan(0.05);
+    expect(lastDay.replicaHours).toBeLessThan((1.3 * alone.replicaHours) / DAYS_ALONE);
   });
 
-  it("an over-provisioned fleet's GPU-hours do not creep up over thirty days", async () => {
-    // Every other hourly tick is skipped, which keeps a month quick.
+  it("the GPU-hours of a target with too many replicas do not creep up over thirty days", async () => {
     const demand = (hour: number) => 3 - 2 * Math.cos((hour / 12) * Math.PI);
-    const { totals } = await closeTheLoop({ demand, hpa: { ...STOCK_HPA, target: 0.4 } }, 30, 2 * HOUR_MS);
+    // Every other hourly tick is skipped, which keeps a month quick.
+    const ticks = { days: 30, interval: "60m", gapMs: () => 2 * HOUR_MS };
+    const { totals } = await closeTheLoop({ demand, hpa: { ...STOCK_HPA, target: 0.4 } }, ticks);
     const weekOf = (first: number) => totals.slice(first, first + 7).reduce((sum, day) => sum + day.replicaHours, 0);
     expect(weekOf(23)).toBeLessThanOrEqual(1.01 * weekOf(0));
     expect(totals.at(-1)!.capacity).toBeGreaterThanOrEqual(0.99 * totals[0]!.capacity);

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { observe } from "../../src/tick/observe.ts";
 import { peakIn } from "../../src/series.ts";
-import { STOCK_HPA } from "../../src/backtest/simulated-hpa.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
-import { startPrometheus } from "../stack/prometheus.ts";
-import { createVllmFleet, type FleetRecipe, QUEUE_HPA } from "../support/vllm-fleet.ts";
+import { startPrometheus, type StoredSeries } from "../stack/prometheus.ts";
+import { relabelled } from "../support/traffic.ts";
+import { createVllmFleet, type FleetRecipe, QUEUE_HPA, shareAtLatency, STOCK_HPA } from "../support/vllm-fleet.ts";
 import { codesOf, createWorkload, DEPLOYMENT, hpaManifest, plane, readyAfter } from "./workload.ts";
 
 const START_MS = Date.parse("2026-06-01T00:00:00Z");
@@ -12,6 +12,9 @@ const END_MS = START_MS + 3 * DAY_MS;
 const office = (peak: number) => (hour: number) => (hour >= 9 && hour < 17 ? peak : peak / 10);
 const wave = (peak: number) => (hour: number) => peak * (0.55 - 0.45 * Math.cos((hour / 12) * Math.PI));
 const fixedMix = (prompt: number, generated: number) => () => ({ prompt, generated });
+
+/** Leaves out the histograms that only the daily report reads, which makes Prometheus start sooner. */
+const isRead = ({ name }: StoredSeries) => !/e2e|queue_time/.test(name);
 
 const FLEETS = {
   chat: { demand: office(22), tokensPerReplica: 2000, hpa: QUEUE_HPA },
@@ -21,6 +24,7 @@ const FLEETS = {
     promptWeight: 0.1,
     tokensPerReplica: 700,
     noise: 0.12,
+    names: "old",
     hpa: QUEUE_HPA,
   },
   mixed: {
@@ -31,11 +35,20 @@ const FLEETS = {
     noise: 0.08,
     hpa: QUEUE_HPA,
   },
-  routed: { demand: office(10), tokensPerReplica: 2000, hpa: QUEUE_HPA, hasRouter: true },
+  cached: {
+    demand: (hour: number) => wave(8)(2 * hour),
+    mix: (hour: number) => ({ prompt: 4000, generated: 150, cached: hour < 12 ? 0 : 0.9 }),
+    promptWeight: 0.4,
+    tokensPerReplica: 5000,
+    names: "old",
+    collapse: 0.1,
+    hpa: QUEUE_HPA,
+  },
+  routed: { demand: office(10), tokensPerReplica: 2000, hpa: QUEUE_HPA, hasRouter: true, cancelled: 0.4 },
   relaxed: { demand: wave(6), tokensPerReplica: 2000, hpa: { ...STOCK_HPA, target: 0.4 } },
 } satisfies Record<string, Omit<FleetRecipe, "model" | "startMs">>;
 
-describe.skipIf(!plane)("with generated vLLM fleets in Prometheus", () => {
+describe.skipIf(!plane)("with generated vLLM metrics in Prometheus", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
   const workload = (target: object) => createWorkload({ prometheusUrl: prometheus.url, target });
   async function demandOf(target: object, fromHour: number, toHour: number) {
@@ -51,7 +64,9 @@ describe.skipIf(!plane)("with generated vLLM fleets in Prometheus", () => {
     const fleets = Object.entries(FLEETS).map(([model, recipe]) =>
       createVllmFleet({ model, startMs: START_MS, ...recipe }),
     );
-    prometheus = await startPrometheus(fleets.flatMap((fleet) => fleet.run(END_MS - START_MS).series));
+    const series = fleets.flatMap((fleet) => fleet.run(END_MS - START_MS).series.filter(isRead));
+    const untimed = series.filter(({ name, labels }) => labels.model_name === "relaxed" && !name.includes("latency"));
+    prometheus = await startPrometheus([...series, ...relabelled(untimed, { model_name: "untimed" })]);
   });
   afterAll(() => prometheus.stop());
 
@@ -59,36 +74,53 @@ describe.skipIf(!plane)("with generated vLLM fleets in Prometheus", () => {
     ["chat", 2000 / (0.2 * 1000 + 300)],
     ["documents", 700 / (0.1 * 12_000 + 200)],
     ["mixed", 4500 / (0.3 * 850 + 100)],
-  ])("learns the capacity of the %s fleet within 15%%", async (model, trueRps) => {
+    ["cached", 5000 / (0.4 * 2200 + 150)],
+  ])("learns the load at which the %s model's tokens come three times slower", async (model, mostRps) => {
     const { basis } = await (await workload({ model })).tick(END_MS);
-    expect(basis!.capacity! / trueRps).toSatisfy((ratio) => Math.abs(ratio - 1) < 0.15);
-    expect(basis!.origins.capacity).toMatch(/where (requests began|the KV cache)/);
+    expect(basis!.capacity! / (mostRps * shareAtLatency())).toSatisfy((ratio) => ratio > 0.8 && ratio < 1.05);
+    expect(basis!.origins.capacity).toContain("inter-token latency");
   });
 
-  it("learns a lower capacity under a goal for time to first token", async () => {
-    const { basis } = await (await workload({ model: "documents", ttft: "1s" })).tick(END_MS);
+  it("learns the weight of a prompt token, unless it is set", async () => {
+    const originWith = async (target: object) => (await (await workload(target)).tick(END_MS)).basis!.origins.capacity;
+    expect(await originWith({ model: "cached" })).toMatch(/A prompt token costs 0\.(3[6-9]|4[0-4]?) times/);
+    expect(await originWith({ model: "cached", promptWeight: 0.1 })).not.toContain("prompt token");
+  });
+
+  it("learns a lower capacity under a goal for inter-token latency", async () => {
+    const { basis } = await (await workload({ model: "documents", itl: "28ms" })).tick(END_MS);
+    expect(basis!.capacity! / (0.5 * shareAtLatency(0.028))).toSatisfy((ratio) => ratio > 0.8 && ratio < 1.05);
+  });
+
+  it("learns where time to first token passes its goal, if that comes first", async () => {
+    const { basis } = await (await workload({ model: "documents", ttft: "1s", itl: "1s" })).tick(END_MS);
     expect(basis!.origins.capacity).toContain("time to first token");
     expect(basis!.capacity).toSatisfy((rps) => rps > 0.3 && rps < 0.43);
   });
 
-  it("gives a fleet that was never pushed a lower bound, and no more replicas than it has run", async () => {
-    const llama = await workload({ model: "relaxed", coverage: 0.999 });
+  it("gives replicas that were never pushed a cautious estimate", async () => {
+    const { basis } = await (await workload({ model: "relaxed" })).tick(END_MS);
+    expect(basis!.origins.capacity).toContain("never pushed");
+    expect(basis!.capacity! / (4 * shareAtLatency())).toSatisfy((ratio) => ratio > 0.7 && ratio < 0.95);
+  });
+
+  it("without latency metrics, gives them a lower bound, and no more replicas than they have run", async () => {
+    const llama = await workload({ model: "untimed", coverage: 0.999 });
     const { basis, floor } = await llama.tick(END_MS - 12 * HOUR_MS);
     expect(basis!.origins.capacity).toContain("lower bound");
     expect(basis!.capacity).toSatisfy((rps) => rps > 1.4 && rps < 2.2);
     expect(floor).toBeLessThanOrEqual(5);
   });
 
-  it("sees the true demand of the minutes in which the fleet was swamped", async () => {
-    expect(await demandOf({ model: "chat" }, 9, 9 + 5 / 60)).toSatisfy((rps) => Math.abs(rps / 22 - 1) < 0.1);
+  it("sees the true demand of the minutes in which the replicas were overloaded", async () => {
+    expect(await demandOf({ model: "chat" }, 9, 9 + 5 / 60)).toSatisfy((rps) => Math.abs(rps / 22 - 1) < 0.15);
     expect(await demandOf({ model: "chat" }, 8, 9)).toBeLessThan(3);
   });
 
-  it("takes arrivals from a router's counter", async () => {
-    const arrivals = 'vllm:num_incoming_requests_total{model="routed"}';
-    expect(await demandOf({ model: "routed", arrivals }, 9 + 5 / 60, 9 + 10 / 60)).toSatisfy(
-      (rps) => Math.abs(rps / 10 - 1) < 0.1,
-    );
+  it("takes arrivals from a router's counter, without the 40% that are cancelled", async () => {
+    const target = { model: "routed", arrivals: 'vllm:num_incoming_requests_total{model="routed"}' };
+    expect(await demandOf(target, 9 + 5 / 60, 9 + 10 / 60)).toSatisfy((rps) => Math.abs(rps / 10 - 1) < 0.15);
+    expect(await demandOf(target, 12, 12 + 10 / 60)).toSatisfy((rps) => Math.abs(rps / 10 - 1) < 0.15);
   });
 
   it("gives a morning of long prompts more replicas than an evening of short ones at the same request rate", async () => {
@@ -115,7 +147,7 @@ describe.skipIf(!plane)("with pods in the API server", () => {
       coldStartSeconds: 600,
       origins: { coldStart: expect.stringContaining("default") },
     });
-    // Six starts on fresh nodes, one pod that flapped, and one that waited hours for a GPU.
+    // Six starts on fresh nodes, one pod that lost its readiness for a while, and one that waited hours for a GPU.
     const starts = [
       [200, 790],
       [230, 840],

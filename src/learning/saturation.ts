@@ -1,0 +1,68 @@
+import { extent, greatest } from "d3-array";
+import { HOUR_MS } from "../time.ts";
+import { MIN_STEPS, percentile } from "./evidence.ts";
+import type { Signal } from "./stored-capacity.ts";
+
+/** A step's load on one replica, and the limit that it broke, if any. */
+export interface Trial {
+  timeMs: number;
+  loadRps: number;
+  breach: Signal | undefined;
+}
+
+export interface Saturation {
+  rps: number;
+  signal: Signal;
+  /** Whether it was seen on more than one occasion. */
+  recurs: boolean;
+}
+
+/** What is over within this time may be a single incident, such as a slow node or a load test. */
+const INCIDENT_MS = 12 * HOUR_MS;
+const NEARLY_ALL = 0.9;
+/** Queues form a little before throughput reaches its maximum. */
+const HEALTHY_SHARE_OF_LIMIT = 0.9;
+/** Throughput under overload can fall to this share of the healthy maximum, as preempted requests are computed again. */
+const COLLAPSED_SHARE = 0.6;
+
+function saturationOf(rps: number, breached: readonly Trial[]): Saturation {
+  const lightest = breached.slice(-2 * MIN_STEPS).map(({ breach }) => breach!);
+  const signal = greatest(lightest, (each) => lightest.filter((other) => other === each).length)!;
+  const [firstMs = 0, lastMs = 0] = extent(breached, ({ timeMs }) => timeMs);
+  return { rps, signal, recurs: lastMs - firstMs > INCIDENT_MS };
+}
+
+/** The heaviest load that was served well in several steps and, if `mustRecur`, on more than one occasion. */
+export function heaviestHealthyRps(heaviestFirst: readonly Trial[], mustRecur: boolean): number {
+  let [count, firstMs, lastMs] = [0, Infinity, -Infinity];
+  for (const { timeMs, loadRps, breach } of heaviestFirst) {
+    if (breach) continue;
+    [count, firstMs, lastMs] = [count + 1, Math.min(firstMs, timeMs), Math.max(lastMs, timeMs)];
+    if (count >= MIN_STEPS && (!mustRecur || lastMs - firstMs > INCIDENT_MS)) return loadRps;
+  }
+  return mustRecur ? heaviestHealthyRps(heaviestFirst, false) : 0;
+}
+
+/** Overloaded steps may serve less than the best healthy ones, which then outvote them. They still show the limit. */
+function collapse(heaviestFirst: readonly Trial[], healthyRps: number): Saturation | undefined {
+  const queued = heaviestFirst.filter(
+    ({ breach, loadRps }) => breach === "queue" && loadRps > COLLAPSED_SHARE * healthyRps,
+  );
+  return queued.length >= MIN_STEPS && healthyRps > 0 ? saturationOf(healthyRps, queued) : undefined;
+}
+
+/** The load above which breaches most outnumber healthy steps. Breaches at light load, as on a bad node, are outvoted. */
+export function findSaturation(heaviestFirst: readonly Trial[], healthyRps: number): Saturation | undefined {
+  let [lead, bestLead, count] = [0, MIN_STEPS - 1, 0];
+  heaviestFirst.forEach(({ breach }, index) => {
+    lead += breach ? 1 : -1;
+    if (lead > bestLead) [bestLead, count] = [lead, index + 1];
+  });
+  if (count === 0) return collapse(heaviestFirst, healthyRps);
+  const breached = heaviestFirst.slice(0, count).filter(({ breach }) => breach);
+  const nextRps = heaviestFirst[count]?.loadRps ?? 0;
+  // With almost no healthy step to vote against it, the lightest breach may be an outlier.
+  const share = count > NEARLY_ALL * heaviestFirst.length ? 0.1 : 0;
+  const lightestRps = percentile(breached, share, ({ loadRps }) => loadRps);
+  return saturationOf(Math.max(nextRps, HEALTHY_SHARE_OF_LIMIT * lightestRps), breached);
+}
