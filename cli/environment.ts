@@ -1,5 +1,6 @@
 import type { Config } from "../src/config/resolve.ts";
 import { UsageError } from "../src/errors.ts";
+import { registerSecret, registerUrl } from "../src/secrets.ts";
 import { connectSlack, type Slack } from "../src/slack/client.ts";
 
 /** Secrets made with `echo` end in a newline. */
@@ -7,16 +8,35 @@ function variable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
 }
 
-/** The message leaves the value out, since these URLs hold secrets. */
+/** Its errors leave the value out, since these URLs hold secrets. */
 export function urlVariable(name: string, ...protocols: string[]): string | undefined {
   const value = variable(name);
-  if (value === undefined || protocols.includes(URL.parse(value)?.protocol.slice(0, -1) ?? "")) return value;
-  throw new UsageError(`${name} is not a URL that starts with ${protocols.join(":// or ")}://. Check its value.`);
+  if (value === undefined) return undefined;
+  const url = URL.parse(value);
+  const advice = "In a password, write % as %25, # as %23, / as %2F and ? as %3F.";
+  if (!url || !protocols.includes(url.protocol.slice(0, -1)))
+    throw new UsageError(`${name} is not a URL that starts with ${protocols.join(":// or ")}://. ${advice}`);
+  if (!hasValidCredentials(url)) throw new UsageError(`${name} has a special character in its credentials. ${advice}`);
+  registerUrl(url);
+  return value;
 }
 
-/** Undefined where Slack is not set up. A bot token comes before a webhook. */
+/** An unescaped / or # ends the host early, and part of the password would be printed as its name or port. */
+function hasValidCredentials({ username, password, pathname, search, hash }: URL): boolean {
+  try {
+    decodeURIComponent(`${username}:${password}`);
+    return !`${pathname}${search}${hash}`.includes("@");
+  } catch {
+    return false;
+  }
+}
+
+/** Undefined where Slack is not set up. A bot token is preferred to a webhook. */
 export function slackFromEnvironment({ slackChannel: channel }: Config): Slack | undefined {
   const [botToken, webhookUrl] = [variable("SLACK_BOT_TOKEN"), urlVariable("SLACK_WEBHOOK_URL", "https", "http")];
+  registerSecret(botToken);
+  // A webhook's secret is the last part of its path.
+  registerSecret(webhookUrl && /[^/]{12,}$/.exec(new URL(webhookUrl).pathname)?.[0]);
   if (botToken && channel) {
     if (!/^[!-~]+$/.test(botToken)) throw new UsageError("SLACK_BOT_TOKEN must hold the token alone, on one line.");
     return connectSlack({

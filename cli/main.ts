@@ -1,8 +1,12 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { SlackError, TargetError, UsageError } from "../src/errors.ts";
+import { ExpectedError, UsageError } from "../src/errors.ts";
 import { EXIT } from "./exit-codes.ts";
 import { createProgram } from "./program.ts";
+import { redactStandardStreams, registerProxySecrets } from "./redaction.ts";
+
+registerProxySecrets();
+redactStandardStreams();
 
 // A reader such as `head` may leave early, and that must not end a run half-way.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -14,7 +18,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  } else if (error instanceof UsageError || error instanceof TargetError || error instanceof SlackError) {
+  } else if (error instanceof ExpectedError) {
     process.stderr.write(`${error.message}\n`);
     process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed;
   } else {

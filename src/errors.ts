@@ -1,10 +1,18 @@
 import type { Notice, NoticeCode } from "./floor/reasons.ts";
+import { redact } from "./secrets.ts";
+
+/** Text from other servers reaches notices, Events and the store only inside errors, so secrets are removed here. */
+export class ExpectedError extends Error {
+  constructor(message: string) {
+    super(redact(message));
+  }
+}
 
 /** Wrong flags, config or input file. Nothing was changed. */
-export class UsageError extends Error {}
+export class UsageError extends ExpectedError {}
 
 /** One target cannot be served; the others go on. The message names the cause and the next step. */
-export class TargetError extends Error {
+export class TargetError extends ExpectedError {
   readonly code: NoticeCode;
 
   constructor(code: NoticeCode, message: string) {
@@ -14,7 +22,7 @@ export class TargetError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return redact(error instanceof Error ? error.message : String(error));
 }
 
 export function noticeOf(error: unknown): Notice {
@@ -26,8 +34,8 @@ export function hasCode(error: unknown, ...codes: NoticeCode[]): error is Target
   return error instanceof TargetError && codes.includes(error.code);
 }
 
-/** Its text never quotes the request, whose URL or token is a secret. */
-export class SlackError extends Error {
+/** A post to Slack failed. Only with the kind "unanswered" may the message have arrived. */
+export class SlackError extends ExpectedError {
   readonly kind: "refused" | "invalid-blocks" | "temporary" | "unanswered";
   readonly retryAfterMs: number;
 

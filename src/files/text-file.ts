@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf, UsageError } from "../errors.ts";
+import { redactOutput } from "../secrets.ts";
 
 interface Expectation {
   what: string;
@@ -46,7 +47,7 @@ export function readTextFile(file: string, expectation: Expectation): string {
 
 export function writeTextFile(file: string, text: string): void {
   try {
-    writeFileSync(file, text);
+    writeFileSync(file, redactOutput(text));
   } catch (error) {
     throw new UsageError(`Cannot write ${file}: ${messageOf(error)}. Check that its folder exists and is writable.`);
   }
