@@ -1,15 +1,20 @@
 import type { Plan, TargetResult } from "../src/floor/result.ts";
 import type { TargetConfig } from "../src/target.ts";
-import { eachTarget } from "../src/tick/each-target.ts";
+import { eachGroup } from "../src/tick/each-target.ts";
 import { observeReadOnly } from "../src/tick/observe.ts";
-import { planDay } from "../src/tick/plan.ts";
+import { planGroup } from "../src/tick/plan.ts";
+import { observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 
-/** The floor now and for the next 24 hours. Nothing is written. */
+/** The floor now and for the next 24 hours. Nothing is written. `fleet` includes the targets that are left out. */
 export function plan(
   services: ReadingServices,
   configs: readonly TargetConfig[],
   nowMs: number,
+  { fleet }: { fleet?: readonly TargetConfig[] | undefined } = {},
 ): Promise<(Plan | TargetResult)[]> {
-  return eachTarget(configs, async (config) => planDay(await observeReadOnly(services, config, nowMs)));
+  return eachGroup<Plan>(configs, fleet, async (group) => {
+    const read = await observeGroup(services, group, (config) => observeReadOnly(services, config, nowMs));
+    return [...read.failures, ...planGroup(read.observations, read.supply)];
+  });
 }

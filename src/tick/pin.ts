@@ -1,6 +1,6 @@
 import type { Pin } from "../floor/autoscaler.ts";
 import { tickOf } from "../target.ts";
-import { allocate } from "./allocate.ts";
+import { grantAlone } from "./allocate.ts";
 import { decide, type Situation } from "./decide.ts";
 import { propose } from "./propose.ts";
 import type { Decision, Forecast } from "./types.ts";
@@ -20,7 +20,7 @@ export function decideWithPin(situation: Situation, forecast: Forecast, pin: Pin
     autoscaler: { ...autoscaler, state, pin: pin ?? undefined, notices: [] },
   };
   const proposal = propose(changed, forecast);
-  const decision = decide(changed, proposal, allocate([proposal])[0]!);
+  const decision = decide(changed, proposal, grantAlone(proposal));
   const change = decision.change ?? { value: autoscaler.value, state };
   const tickMs = Math.max(autoscaler.state?.tickMs ?? 0, change.state?.tickMs ?? 0);
   return { ...decision, change: { ...change, state: change.state && { ...change.state, tickMs }, pin } };

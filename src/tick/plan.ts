@@ -1,31 +1,54 @@
 import { statusOf } from "../floor/reasons.ts";
 import { type Plan, PLAN_HORIZON_MS } from "../floor/result.ts";
+import type { Supply } from "../pool/types.ts";
 import { tickOf } from "../target.ts";
 import { explain } from "./explain.ts";
 import { forecastAhead } from "./forecast.ts";
-import { replay, untouched } from "./replay.ts";
-import type { Forecast, Observation } from "./types.ts";
+import { replay, type ReplayedTarget, type ReplayedTick, untouched } from "./replay.ts";
+import type { Observation } from "./types.ts";
 
-/** The floor now, and the decisions of the next 24 hours as far as they can be foreseen. */
-export function planDay(observed: Observation): Plan {
-  const { target, autoscaler, nowMs } = observed;
-  const fromMs = tickOf(target, nowMs);
+function inTheFuture(observed: Observation, fromMs: number): ReplayedTarget {
+  const { target, autoscaler } = observed;
   // When planning for a past time, what Forewarm has written since then must not count.
   const isPast = autoscaler.state !== undefined && autoscaler.state.tickMs > fromMs;
   const observation = isPast ? { ...observed, autoscaler: untouched(autoscaler) } : observed;
   const forecasts = forecastAhead(observation, PLAN_HORIZON_MS);
-  const forecastAt = (tickMs: number): Forecast => forecasts[(tickMs - fromMs) / target.intervalMs] ?? forecasts[0]!;
-  const ticks = [...replay([{ observation, forecastAt }], { fromMs, toMs: fromMs + PLAN_HORIZON_MS - 1 })].flat();
-  const timeline = ticks.map(({ timeMs, forecast, proposal, decision: { floor, reason, notices } }) => ({
+  return { observation, forecastAt: (tickMs) => forecasts[(tickMs - fromMs) / target.intervalMs] ?? forecasts[0]! };
+}
+
+function toPlan(observation: Observation, ticks: ReplayedTick[]): Plan {
+  const { target, history } = observation;
+  const timeline = ticks.map(({ timeMs, forecast, proposal, grant, decision: { floor, reason, notices } }) => ({
     timeMs,
     expectedRps: forecast.kind === "forecast" ? forecast.demand.expectedRps : undefined,
     upperRps: proposal.upperRps,
     floor,
     reason,
     cap: notices.find(({ code }) => code.startsWith("capped-")),
+    pool: grant.pool,
   }));
-  const { forecast, proposal, decision } = ticks[0]!;
+  const { forecast, proposal, grant, decision } = ticks[0]!;
   const { floor, reason, message, notices } = decision;
-  const result = { name: target.name, status: statusOf(notices), floor, reason, message, notices };
-  return { ...explain(result, observation, forecast, proposal), target, timeline, history: observation.history.demand };
+  const result = { name: target.name, status: statusOf(notices), floor, reason, message, notices, pool: grant.pool };
+  return { ...explain(result, observation, forecast, proposal), target, timeline, history: history.demand };
+}
+
+/** For each target of a group: the floor now, and the decisions of the next 24 hours as far as they can be foreseen. */
+export function planGroup(observations: readonly Observation[], supply?: Supply): Plan[] {
+  const [first] = observations;
+  if (!first) return [];
+  const fromMs = tickOf(first.target, first.nowMs);
+  const targets = observations.map((observation) => inTheFuture(observation, fromMs));
+  const steps = [...replay(targets, { fromMs, toMs: fromMs + PLAN_HORIZON_MS - 1 }, supply)];
+  return targets.map(({ observation }, index) =>
+    toPlan(
+      observation,
+      steps.map((step) => step[index]!),
+    ),
+  );
+}
+
+/** The plan of one target as if it were in no pool. */
+export function planDay(observation: Observation): Plan {
+  return planGroup([observation])[0]!;
 }
