@@ -5,7 +5,7 @@ import { localTime } from "../../wording.ts";
 import { document, element } from "./page.ts";
 
 const WIDTHS = { wide: 900, narrow: 360 };
-const TICK_HOURS = [3, 6, 12, 24, 48];
+const TICK_HOURS = [3, 6, 12, ...[1, 2, 4, 7, 14, 28, 56, 112].map((days) => days * 24)];
 const PIXELS_PER_TICK = 58;
 
 export function colour(name: string, strength = 1): string {
@@ -23,7 +23,7 @@ export function legend(entries: Record<string, string>): HTMLElement {
   return element("div.legend", items);
 }
 
-/** Drawn once for a desk and once for a phone, since one drawing scaled down would be too small to read. */
+/** Drawn once for a wide screen and once for a phone, because a scaled-down chart is too small to read. */
 export function chart(description: string, options: (width: number) => Plot.PlotOptions): HTMLElement[] {
   return Object.entries(WIDTHS).map(([size, width]) => {
     const drawing = Plot.plot({
@@ -43,7 +43,7 @@ export function chart(description: string, options: (width: number) => Plot.Plot
 /** Plot's time scales know only UTC and the machine's zone, so the ticks are placed here. */
 export function timeScale({ fromMs, toMs }: TimeRange, timezone: string, width: number): Plot.ScaleOptions {
   const hours = (toMs - fromMs) / HOUR_MS;
-  const every = TICK_HOURS.find((step) => (hours / step) * PIXELS_PER_TICK <= width) ?? 24;
+  const every = TICK_HOURS.find((step) => (hours / step) * PIXELS_PER_TICK <= width) ?? hours;
   const midnight = localTime(fromMs, timezone).startOf("day");
   const ticks = range(0, hours + 25, every)
     .map((hour) =>
@@ -55,6 +55,7 @@ export function timeScale({ fromMs, toMs }: TimeRange, timezone: string, width: 
     .filter((timeMs) => timeMs >= fromMs && timeMs <= toMs);
   const tickFormat = (timeMs: number): string => {
     const local = localTime(timeMs, timezone);
+    if (every > 48) return local.toFormat("d LLL");
     return local.toFormat(local.hour === 0 ? "ccc d" : "HH:mm");
   };
   return { type: "linear", domain: [fromMs, toMs], ticks, tickFormat, label: null };
