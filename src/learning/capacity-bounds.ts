@@ -70,13 +70,30 @@ function followCurve(curve: LatencyCurve, steps: LoadedStep[], goalSpeed: number
   return { ...line, rps: MAX_EXTRAPOLATION * healthyRps, signal: "never-pushed" };
 }
 
-/** A step that was overloaded for two minutes and quiet for three would blame the breach on a modest load. */
-function steadySteps(steps: readonly LoadedStep[]): Set<LoadedStep> {
-  const isLike = (step: LoadedStep, other: LoadedStep | undefined): boolean =>
-    other !== undefined &&
-    Math.abs(other.index - step.index) === 1 &&
-    Math.abs(other.loadRps / step.loadRps - 1) < STEADY_CHANGE;
-  return new Set(steps.filter((step, index) => isLike(step, steps[index - 1]) && isLike(step, steps[index + 1])));
+/** The steps as trials of a load, heaviest first. */
+function toTrials(
+  measurements: Measurements,
+  steps: readonly LoadedStep[],
+  breachOf: (step: LoadedStep) => Signal | undefined,
+): Trial[] {
+  const trials: Trial[] = [];
+  let lastRps = 0;
+  steps.forEach((step, position) => {
+    const [before, after] = [-1, 1].map((side) => {
+      const other = steps[position + side];
+      return other?.index === step.index + side ? other.loadRps : NaN;
+    }) as [number, number];
+    // Throughput can collapse under overload, so a queue is blamed on the heaviest load since just before it began.
+    const loadRps = step.overload === "queue" && before > 0 ? Math.max(step.loadRps, lastRps) : step.loadRps;
+    lastRps = loadRps;
+    // A step that was overloaded for two minutes and quiet for three would blame the breach on a modest load.
+    const isSteady =
+      Math.max(Math.abs(before - step.loadRps), Math.abs(after - step.loadRps)) < STEADY_CHANGE * step.loadRps;
+    const breach = breachOf(step);
+    if (!breach || isSteady || valueAt(measurements, "leastWaiting", step.index) > 0)
+      trials.push({ timeMs: step.timeMs, loadRps, breach });
+  });
+  return trials.sort((lighter, heavier) => heavier.loadRps - lighter.loadRps);
 }
 
 /** The speed that the user asked for, or the default if there is none or it is not reached even at light load. */
@@ -107,14 +124,7 @@ export function findBounds(measurements: Measurements, steps: LoadedStep[], goal
     return !missesFirstToken && firstTokenMs(step) > firstTokenGoalMs ? "ttft" : undefined;
   };
 
-  const steady = steadySteps(steps);
-  const heaviestFirst = steps.toSorted((lighter, heavier) => heavier.loadRps - lighter.loadRps);
-  const trials: Trial[] = [];
-  for (const step of heaviestFirst) {
-    const breach = breachOf(step);
-    if (breach && !steady.has(step) && !(valueAt(measurements, "leastWaiting", step.index) > 0)) continue;
-    trials.push({ timeMs: step.timeMs, loadRps: step.loadRps, breach });
-  }
+  const trials = toTrials(measurements, steps, breachOf);
   const healthyRps = heaviestHealthyRps(trials, mustRecur);
   return {
     healthyRps,

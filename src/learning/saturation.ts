@@ -22,8 +22,8 @@ const INCIDENT_MS = 12 * HOUR_MS;
 const NEARLY_ALL = 0.9;
 /** Queues form a little before throughput reaches its maximum. */
 const HEALTHY_SHARE_OF_LIMIT = 0.9;
-/** Throughput under overload can fall to this share of the healthy maximum, as preempted requests are computed again. */
-const COLLAPSED_SHARE = 0.6;
+/** A queue at more than this share of the heaviest healthy load was caused by load, and not by an incident. */
+const NEAR_HEAVIEST = 0.8;
 
 function saturationOf(rps: number, breached: readonly Trial[]): Saturation {
   const lightest = breached.slice(-2 * MIN_STEPS).map(({ breach }) => breach!);
@@ -43,10 +43,10 @@ export function heaviestHealthyRps(heaviestFirst: readonly Trial[], mustRecur: b
   return mustRecur ? heaviestHealthyRps(heaviestFirst, false) : 0;
 }
 
-/** Overloaded steps may serve less than the best healthy ones, which then outvote them. They still show the limit. */
-function collapse(heaviestFirst: readonly Trial[], healthyRps: number): Saturation | undefined {
+/** Queues that begin near the heaviest healthy load show that it is the limit, even if healthy steps outnumber them. */
+function queuesNearHeaviest(heaviestFirst: readonly Trial[], healthyRps: number): Saturation | undefined {
   const queued = heaviestFirst.filter(
-    ({ breach, loadRps }) => breach === "queue" && loadRps > COLLAPSED_SHARE * healthyRps,
+    ({ breach, loadRps }) => breach === "queue" && loadRps > NEAR_HEAVIEST * healthyRps,
   );
   return queued.length >= MIN_STEPS && healthyRps > 0 ? saturationOf(healthyRps, queued) : undefined;
 }
@@ -58,7 +58,7 @@ export function findSaturation(heaviestFirst: readonly Trial[], healthyRps: numb
     lead += breach ? 1 : -1;
     if (lead > bestLead) [bestLead, count] = [lead, index + 1];
   });
-  if (count === 0) return collapse(heaviestFirst, healthyRps);
+  if (count === 0) return queuesNearHeaviest(heaviestFirst, healthyRps);
   const breached = heaviestFirst.slice(0, count).filter(({ breach }) => breach);
   const nextRps = heaviestFirst[count]?.loadRps ?? 0;
   // With almost no healthy step to vote against it, the lightest breach may be an outlier.

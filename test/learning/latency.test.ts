@@ -52,8 +52,8 @@ describe("capacity", () => {
     expect(capacityOf(limited)).toMatchObject({ signal: "queue", rps: between(3.5, 4.3) });
   });
 
-  it("does not call replicas whose throughput collapses never pushed", () => {
-    const collapsing = daily(3, 5.1, () => ({ limit: 0.5, collapse: 0.25 }));
+  it.each([0.25, 0.6])("is the load before a collapse in which throughput falls by %d", (collapse) => {
+    const collapsing = daily(3, 5.1, () => ({ limit: 0.5, collapse }));
     expect(capacityOf(collapsing)).toMatchObject({ signal: "queue", rps: between(4.5, 5.3) });
   });
 
