@@ -1,14 +1,75 @@
+import { hasCode, messageOf } from "../errors.ts";
+import type { Pin } from "../floor/autoscaler.ts";
+import type { Notice } from "../floor/reasons.ts";
 import { type TargetResult, withNotices } from "../floor/result.ts";
+import { addTick } from "../journal/count.ts";
+import { mergeEntries, resultEntry, tickEntry } from "../journal/entries.ts";
+import type { Entry, Recent } from "../journal/types.ts";
 import { saveHistory } from "../store/history.ts";
+import type { Journal } from "../store/journal-parts.ts";
+import { editRecent, writeTick } from "../store/journal-write.ts";
+import type { TargetConfig } from "../target.ts";
 import type { Services } from "./services.ts";
 import type { Observation } from "./types.ts";
 
-/** Stores what was read and learned. It comes after the patch, so a failure here cannot stop a floor. */
-export async function record(
+// Each of these comes after the patch and never throws, so a failure here cannot stop a floor.
+
+async function writeJournal(
   { store }: Services,
-  { history, stored, pods, nowMs }: Observation,
+  { object }: TargetConfig,
+  write: (journal: Journal) => Promise<void>,
+): Promise<Notice[]> {
+  try {
+    if (object) await write({ store, object });
+    return [];
+  } catch (error) {
+    if (hasCode(error, "no-cluster")) return [];
+    const message = `${messageOf(error)} Until then, \`forewarm why\` and the reports may miss decisions.`;
+    return [{ code: "journal-unavailable", message }];
+  }
+}
+
+function adding(entry: Entry): (recent: Recent) => Recent {
+  return (recent) => ({ ...recent, entries: mergeEntries(recent.entries, [entry]) });
+}
+
+/** Stores the decision, and what was read and learned. */
+export async function record(
+  services: Services,
+  observation: Observation,
   result: TargetResult,
 ): Promise<TargetResult> {
-  if (!history.toStore) return result;
-  return withNotices(result, await saveHistory(store, stored, { ...history.toStore, starts: pods.starts }, nowMs));
+  const { target, history, stored, pods, nowMs } = observation;
+  const add = (recent: Recent): Recent => addTick(recent, observation, tickEntry(observation, result));
+  const notices = await Promise.all([
+    history.toStore ? saveHistory(services.store, stored, { ...history.toStore, starts: pods.starts }, nowMs) : [],
+    writeJournal(services, target, (journal) => writeTick(journal, nowMs, add)),
+  ]);
+  return withNotices(result, notices.flat());
+}
+
+/** Stores a tick that failed. Its result is unchanged, because the failure is what needs attention. */
+export async function recordFailure(
+  services: Services,
+  config: TargetConfig,
+  result: TargetResult,
+  nowMs: number,
+): Promise<TargetResult> {
+  await writeJournal(services, config, (journal) =>
+    writeTick(journal, nowMs, adding(resultEntry(result, "tick", nowMs))),
+  );
+  return result;
+}
+
+/** Stores what a person's command did. It never starts a journal, because `restore --all` does not know where they are kept. */
+export async function recordCommand(
+  services: Services,
+  config: TargetConfig,
+  result: TargetResult,
+  nowMs: number,
+  command: Exclude<Entry["source"], "tick">,
+  pin?: Pin,
+): Promise<TargetResult> {
+  const add = adding(resultEntry(result, command, nowMs, pin));
+  return withNotices(result, await writeJournal(services, config, (journal) => editRecent(journal, add)));
 }

@@ -1,0 +1,81 @@
+import type { Notice, Status } from "../floor/reasons.ts";
+import type { TargetConfig } from "../target.ts";
+import { alignDown, MINUTE_MS } from "../time.ts";
+import type { Entry } from "./types.ts";
+
+/** A change of the floor, a command, or the start or end of a failure. */
+export interface FloorChange {
+  timeMs: number;
+  /** `other` means that someone else changed the floor, at some time after the entry before `timeMs`. */
+  source: Entry["source"] | "other";
+  from: number | undefined;
+  to: number | undefined;
+  reason: string;
+}
+
+export interface Explanation {
+  name: string;
+  status: Status;
+  notices: Notice[];
+  timezone: string;
+  atMs: number;
+  /** The last entry up to `atMs`. Absent if there is none in the day before. */
+  entry: Entry | undefined;
+  /** The last entry that set a floor. It differs from `entry` only after a failure. */
+  decided: Entry | undefined;
+  /** The last entry that kept its message. */
+  described: Entry | undefined;
+  /** Ticks were due between `entry` and `atMs`, but none was recorded. */
+  hasGap: boolean;
+  /** Set if the next decision found that someone else had changed the floor. */
+  foundLater: { timeMs: number; floor: number } | undefined;
+  before: FloorChange[];
+  after: FloorChange[];
+}
+
+const CHANGES_SHOWN = { before: 4, after: 3 };
+
+function changesIn(entries: readonly Entry[]): FloorChange[] {
+  const changes: FloorChange[] = [];
+  let [last, lastApplied]: [Entry | undefined, number | undefined] = [undefined, undefined];
+  for (const entry of entries) {
+    const { timeMs, source, previous, applied, floor, reason, notices = [] } = entry;
+    if (previous !== undefined && lastApplied !== undefined && previous !== lastApplied) {
+      const cause = notices.find(({ code }) => code === "reverted" || code.startsWith("resting-"))?.code;
+      changes.push({ timeMs, source: "other", from: lastApplied, to: previous, reason: cause ?? "edited" });
+    }
+    // While a target is only observed, the floors that Forewarm would have set are listed.
+    const from = floor === applied ? previous : (last?.floor ?? floor);
+    const hasFailedOrRecovered = last !== undefined && (floor === undefined) !== (last.floor === undefined);
+    if (from !== floor || source !== "tick" || hasFailedOrRecovered)
+      changes.push({ timeMs, source, from, to: floor, reason });
+    [last, lastApplied] = [entry, applied ?? lastApplied];
+  }
+  return changes;
+}
+
+/** Times are compared to the minute, so the tick that ran at 03:00:04 explains the floor at 03:00. */
+export function explainFloor(
+  config: TargetConfig,
+  entries: readonly Entry[],
+  atMs: number,
+): Omit<Explanation, "status" | "notices"> {
+  const isPast = ({ timeMs }: { timeMs: number }): boolean => alignDown(timeMs, MINUTE_MS) <= atMs;
+  const past = entries.filter(isPast);
+  const [entry, decided] = [past.at(-1), past.findLast(({ applied }) => applied !== undefined)];
+  const next = entries.find((later) => !isPast(later) && later.previous !== undefined);
+  const isEdited = decided && next && next.previous !== decided.applied;
+  const changes = changesIn(entries);
+  return {
+    name: config.name,
+    timezone: config.timezone,
+    atMs,
+    entry,
+    decided,
+    described: past.findLast(({ message }) => message !== undefined),
+    hasGap: entry !== undefined && atMs - entry.timeMs >= 2 * config.intervalMs,
+    foundLater: isEdited ? { timeMs: next.timeMs, floor: next.previous! } : undefined,
+    before: changes.filter(isPast).slice(-CHANGES_SHOWN.before),
+    after: changes.filter((change) => !isPast(change)).slice(0, CHANGES_SHOWN.after),
+  };
+}
