@@ -24,7 +24,11 @@ function lazy<Adapter extends object>(make: () => Promise<Adapter>): Adapter {
 
 export function liveServices(config: Pick<Config, "prometheus" | "storeNamespace">, connect = kubernetes): Services {
   const prometheus = config.prometheus && connectPrometheus(config.prometheus);
-  const cluster = lazy(async () => (await import("../src/kubernetes/cluster.ts")).kubernetesCluster(await connect()));
+  const cluster = lazy(async () => {
+    const [api, { kubernetesCluster }] = await Promise.all([connect(), import("../src/kubernetes/cluster.ts")]);
+    const name = process.env.FOREWARM_INSTALL || "forewarm";
+    return kubernetesCluster(api, { storeNamespace: config.storeNamespace ?? api.ownNamespace, name });
+  });
   const store = lazy(async () =>
     (await import("../src/kubernetes/config-maps.ts")).configMapStore(await connect(), config.storeNamespace),
   );

@@ -1,8 +1,9 @@
-import type { Services } from "../src/tick/services.ts";
-import { loadConfig, selectTargets } from "../src/config/load.ts";
+import { parseConfigLeniently, readConfigFile, refuseMistakes, selectTargets } from "../src/config/load.ts";
 import type { Config } from "../src/config/resolve.ts";
 import { UsageError } from "../src/errors.ts";
-import { type ObjectReference, defaultConfig, type TargetConfig } from "../src/target.ts";
+import type { TargetConfig } from "../src/target.ts";
+import { listTargets } from "../src/tick/list-targets.ts";
+import type { Services } from "../src/tick/services.ts";
 import { liveServices } from "./adapters.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "./options.ts";
 
@@ -12,19 +13,34 @@ export interface Configured {
   services: Services;
 }
 
-/** The config, its chosen targets and the adapters that reach their servers. */
-export function configured({ config: file = DEFAULT_CONFIG, target }: CommonOptions): Configured {
-  const config = loadConfig(file);
-  const targets = selectTargets(config, target);
-  const needy = targets.find(({ demand }) => demand);
-  if (needy && !config.prometheus) {
-    throw new UsageError(`${file}: prometheus.url is missing; the target ${needy.name} needs it for its history.`);
-  }
-  return { config, targets, services: liveServices(config) };
+export function requirePrometheus(
+  { prometheus, discover }: Config,
+  targets: readonly TargetConfig[],
+  file: string,
+): void {
+  const needy = discover.length > 0 ? "discover" : targets.find(({ demand }) => demand)?.name;
+  if (needy && !prometheus)
+    throw new UsageError(`${file}: prometheus.url is missing; ${needy} needs it for its history.`);
 }
 
-/** For restoring objects without a config, by the load that their last run recorded. */
-export function unconfigured(objects: ObjectReference[]): Omit<Configured, "config"> {
-  const targets = objects.map((object) => ({ ...defaultConfig(`${object.namespace}/${object.name}`), object }));
-  return { targets, services: liveServices({}) };
+/** The config, the targets that it lists, and the adapters that reach their servers. Nothing is discovered yet. */
+export function configured({ config: file = DEFAULT_CONFIG }: Pick<CommonOptions, "config">): Configured {
+  const config = parseConfigLeniently(readConfigFile(file), file);
+  return { config, targets: config.targets, services: liveServices(config) };
+}
+
+/**
+ * `fleet` is every target, listed or discovered, and `targets` those that `--target` selects. A target with a mistake
+ * fails alone. With "strict", for commands that a person runs to look at the config, a mistake in the file stops them.
+ */
+export async function loadFleet(
+  options: CommonOptions,
+  mode?: "strict",
+): Promise<Configured & { fleet: TargetConfig[] }> {
+  const { config, services } = configured(options);
+  const fleet = await listTargets(services.cluster, config);
+  const targets = selectTargets(fleet, options.target);
+  requirePrometheus(config, targets, options.config ?? DEFAULT_CONFIG);
+  if (mode === "strict") refuseMistakes(targets.filter((target) => config.targets.includes(target)));
+  return { config, services, targets, fleet };
 }

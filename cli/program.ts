@@ -31,11 +31,17 @@ function withSource(command: Command): Command {
     .option("--gpus <count>", "GPUs in one replica (default: as in the pods, or 1)")
     .option("--price <amount>", "the price of a GPU-hour")
     .optionsGroup("History from a file, with no server contacted:")
-    .option("--history <file>", "a CSV file or a saved query_range reply")
+    .option("--history <file>", "a CSV file, a request log or a saved query_range reply")
     .option("--column <name>", "the series to use, if there are several")
     .option("--sum", "add the series up")
     .addOption(
-      new Option("--values <kind>", "what the numbers are").choices(["rate", "counter", "per-minute", "per-step"]),
+      new Option("--values <kind>", "what the numbers are").choices([
+        "rate",
+        "counter",
+        "per-minute",
+        "per-step",
+        "request-log",
+      ]),
     )
     .addOption(new Option("--gaps <kind>", "what absent rows and empty cells mean").choices(["unknown", "zero"]))
     .addOption(new Option("--date-order <order>", "how to read 01/02/2027").choices(["day-first", "month-first"]))
@@ -73,11 +79,11 @@ export function createProgram(): Command {
   withSource(program.command("backtest"))
     .description("replay history: what Forewarm would have cost and saved")
     .option("--from <time>", "start the replay here (default: after a week of history)")
-    .option("--floors <file>", "write each tick's floor as CSV")
+    .option("--floors <file>", "write each tick's floor as CSV, with a column for each target")
     .addOption(
       new Option("--hpa-kind <kind>", "what the HPA scales on").choices(["utilisation", "utilization", "queue"]),
     )
-    .option("--hpa-target <share>", "the utilisation that it aims at (default: the object's, or 70%)")
+    .option("--hpa-target <share>", "its threshold, as a share of a replica's capacity (default: the object's, or 70%)")
     .option("--hpa-window <duration>", "its scale-down window (default: the object's, or 5m)")
     .addHelpText(
       "after",
@@ -99,17 +105,32 @@ export function createProgram(): Command {
     .action(lazily(async () => (await import("./commands/worker.ts")).workerCommand));
 
   withConfig(program.command("report"))
-    .description("yesterday's score and the coming day's plan; to Slack if it is set up")
+    .description("yesterday and the coming day, to Slack if it is set up; or cost and saving over a range of dates")
+    .option("--from <date>", "report on recorded days, from this one")
+    .option("--to <date>", "up to and including this day (default: today)")
+    .option("--csv <file>", "with --from, also write a row for each target and day")
+    .option("--details", "with several targets, also show each one in full")
     .option("--html <file>", "write a page with charts instead of posting")
     .option("--dry-run", "print Slack's payload instead of posting")
     .option("--force", "post even if today's report has been posted")
-    .addHelpText("after", examples("report", "report --html today.html", "report --dry-run"))
+    .addHelpText(
+      "after",
+      examples("report", "report --html today.html", "report --from 2027-01-01 --to 2027-01-31 --csv january.csv"),
+    )
     .action(lazily(async () => (await import("./commands/report.ts")).reportCommand));
+
+  withConfig(program.command("why"))
+    .description("explain a floor: what was decided, and from what, as recorded")
+    .option("--at <time>", "the time to explain (default: now)")
+    .addHelpText("after", examples("why", 'why --target llama --at "2027-01-04 03:00"'))
+    .action(lazily(async () => (await import("./commands/why.ts")).whyCommand));
 
   withConfig(program.command("pin"))
     .description("hold the floor at N, or where it is, for a while")
     .argument("[N]", "the floor to hold")
     .requiredOption("--for <duration>", "how long, up to 30d")
+    .option("--reason <text>", "why, for the record")
+    .option("--force", "even if that removes replicas that the load needs")
     .addHelpText("after", examples("pin 8 --for 2h --target llama", "pin --for 30m"))
     .action(lazily(async () => (await writing()).pinCommand));
 
@@ -120,9 +141,14 @@ export function createProgram(): Command {
 
   withConfig(program.command("restore"))
     .description("put every floor back to your own value")
-    .addOption(new Option("--all", "find the objects by annotation, with no config").conflicts(["config", "target"]))
+    .addOption(
+      new Option("--all", "find every object that Forewarm has changed, with no config").conflicts([
+        "config",
+        "target",
+      ]),
+    )
     .option("--namespace <name>", "with --all, look only here")
-    .option("--force", "even if that cuts replicas that the load needs")
+    .option("--force", "even if that removes replicas that the load needs")
     .addHelpText("after", examples("restore --target llama", "restore --all"))
     .action(lazily(async () => (await writing()).restoreCommand));
 
@@ -136,9 +162,20 @@ export function createProgram(): Command {
     .action(lazily(async () => (await import("./commands/init.ts")).initCommand));
 
   withConfig(program.command("doctor"))
-    .description("check every link of the chain, and say how to fix it")
+    .description("check the set-up from Prometheus to the pods, and say how to fix problems")
     .addHelpText("after", examples("doctor", "doctor --target llama"))
     .action(lazily(async () => (await import("./commands/doctor.ts")).doctorCommand));
+
+  program
+    .command("validate")
+    .description("check a config, or the forewarm/target annotations in manifests, with no server")
+    .argument("[files...]", "configs or Kubernetes manifests")
+    .option(
+      "--config <file>",
+      `the config to check, whose limits then apply to the manifests (default: ${DEFAULT_CONFIG}, if no file is named)`,
+    )
+    .addHelpText("after", examples("validate", "validate --config forewarm.yaml hpa.yaml"))
+    .action(lazily(async () => (await import("./commands/validate.ts")).validateCommand));
 
   program
     .command("release", { hidden: true })

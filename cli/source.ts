@@ -3,6 +3,8 @@ import { parse } from "node:path";
 import * as values from "../src/config/values.ts";
 import { UsageError } from "../src/errors.ts";
 import { sampleTime, type Series } from "../src/series.ts";
+import type { FileHints } from "../src/sources/file/contract.ts";
+import type { History } from "../src/sources/samples.ts";
 import { memorySource } from "../src/sources/source.ts";
 import { defaultConfig, type TargetConfig } from "../src/target.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
@@ -44,7 +46,26 @@ async function configsForFile(
   if (!wantsConfig) return { targets: [defaultConfig(parse(file).name)], fleet: [] };
   const { loadConfig, selectTargets } = await import("../src/config/load.ts");
   const loaded = loadConfig(config ?? DEFAULT_CONFIG);
-  return { targets: selectTargets(loaded, target), fleet: loaded.targets };
+  return { targets: selectTargets(loaded.targets, target), fleet: loaded.targets };
+}
+
+/** Each target reads the column that is named after it. A single target may also read a file that has no such column. */
+async function readHistories(
+  file: string,
+  hints: FileHints,
+  targets: TargetConfig[],
+  mayBeNamed: boolean,
+): Promise<Map<string, History>> {
+  const { readHistoryColumns, readHistoryFile } = await import("../src/sources/file/file.ts");
+  const names = targets.map(({ name }) => name);
+  const isChosen = hints.column !== undefined || hints.sum === true;
+  const histories = mayBeNamed && !isChosen ? readHistoryColumns(file, names, hints) : new Map<string, History>();
+  const missing = names.filter((name) => !histories.has(name));
+  if (missing.length === 0) return histories;
+  if (names.length === 1) return new Map([[names[0]!, readHistoryFile(file, hints)]]);
+  throw new UsageError(
+    `${file} has no column named ${missing.slice(0, 10).join(", ")}. Give each target a column with its name, or choose one target with --target.`,
+  );
 }
 
 async function fromFile(file: string, options: SourceOptions): Promise<Source> {
@@ -57,8 +78,12 @@ async function fromFile(file: string, options: SourceOptions): Promise<Source> {
       `--capacity is missing: give the requests a second that one replica${targets.length > 1 ? ` of ${unsized!.name}` : ""} serves well, such as 4.`,
     );
   }
-  const { readHistoryFile } = await import("../src/sources/file/file.ts");
-  const histories = new Map([[first.name, readHistoryFile(file, { ...options, timezone: first.timezone })]]);
+  const histories = await readHistories(
+    file,
+    { ...options, timezone: first.timezone },
+    targets,
+    configs.fleet.length > 0,
+  );
   const { series } = histories.get(first.name)!;
   const nowMs = sampleTime(series, series.rates.length - 1);
   return { services: { source: memorySource(histories) }, targets, fleet: configs.fleet, nowMs, fileSeries: series };
@@ -66,12 +91,12 @@ async function fromFile(file: string, options: SourceOptions): Promise<Source> {
 
 export async function openSource(options: SourceOptions): Promise<Source> {
   if (options.history !== undefined) return fromFile(options.history, options);
-  const { configured } = await import("./configured.ts");
-  const { services, targets, config } = configured(options);
+  const { loadFleet } = await import("./configured.ts");
+  const { services, targets, fleet } = await loadFleet(options, "strict");
   return {
     services,
     targets: targets.map((target) => withFlags(target, options)),
-    fleet: config.targets,
+    fleet,
     nowMs: Date.now(),
   };
 }

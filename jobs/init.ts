@@ -1,18 +1,19 @@
-import { type Candidate, draftConfig } from "../src/config/draft.ts";
-import type { Prometheus } from "../src/sources/prometheus/client.ts";
+import { draftConfig } from "../src/config/draft.ts";
 import { servedModels } from "../src/sources/prometheus/survey.ts";
+import { readCandidates } from "../src/tick/candidates.ts";
+import type { Services } from "../src/tick/services.ts";
 
-interface InitServices {
-  prometheus: Prometheus;
-  findCandidates: () => Promise<Candidate[]>;
-}
-
-/** Drafts a config from what the cluster and Prometheus have. `settings` go into it as they are. */
+/** Drafts a config from what the cluster and Prometheus have. `settings` are copied into it as they are. */
 export async function init(
-  services: InitServices,
+  { cluster, prometheus }: Services,
   settings: { prometheus: object; timezone: string },
+  namespace: string | undefined,
   nowMs: number,
 ): Promise<string> {
-  const [candidates, served] = await Promise.all([services.findCandidates(), servedModels(services.prometheus, nowMs)]);
-  return draftConfig({ ...settings, candidates, served });
+  const [listed, served] = await Promise.all([cluster.list(namespace), servedModels(prometheus!, nowMs)]);
+  const found = await readCandidates(
+    cluster,
+    listed.map(({ reference }) => reference),
+  );
+  return draftConfig({ ...settings, ...found, served });
 }

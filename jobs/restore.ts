@@ -1,37 +1,16 @@
-import type { Autoscaler } from "../src/floor/autoscaler.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
-import type { Notice } from "../src/floor/reasons.ts";
-import { decideRestore, objectionToRestore } from "../src/floor/restore.ts";
+import { decideRestore, declined } from "../src/floor/restore.ts";
 import type { TargetResult } from "../src/floor/result.ts";
-import { size } from "../src/forecast/sizing.ts";
-import { isSized, objectOf, type TargetConfig, withProfile } from "../src/target.ts";
-import { apply } from "../src/tick/apply.ts";
+import type { TargetConfig } from "../src/target.ts";
+import { applyByHand } from "../src/tick/apply.ts";
+import { checkCut } from "../src/tick/check-cut.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
-import { forecast } from "../src/tick/forecast.ts";
-import { observe } from "../src/tick/observe.ts";
+import { recordCommand } from "../src/tick/record.ts";
 import type { Services } from "../src/tick/services.ts";
-import { MINUTE_MS } from "../src/time.ts";
 
-async function checkLoad(
-  services: Services,
-  config: TargetConfig,
-  autoscaler: Autoscaler,
-  nowMs: number,
-): Promise<Notice | undefined> {
-  if ((userValueOf(autoscaler) ?? 0) >= (autoscaler.value ?? 0)) return undefined;
-  // The load is measured now, not at the last tick.
-  const observation = await observe(services, { ...config, intervalMs: MINUTE_MS }, nowMs);
-  const [{ target }, made] = [observation, forecast(observation)];
-  const isFresh = made.kind === "forecast" && !made.outage && !made.demand.hasGap && isSized(target);
-  const { replicasByMetrics } = await services.cluster.readHpaStatus(autoscaler.live!);
-  return objectionToRestore(
-    autoscaler,
-    isFresh ? size(made.demand, target).loadReplicas : undefined,
-    replicasByMetrics,
-  );
-}
+const ADVICE = "Restore at a quieter time, set the minimum yourself, or add --force.";
 
-/** Puts each floor back to the user's value, and removes Forewarm's annotations. */
+/** Puts each floor back to the user's value, and removes Forewarm's state. */
 export function restore(
   services: Services,
   configs: readonly TargetConfig[],
@@ -39,9 +18,12 @@ export function restore(
   nowMs: number,
 ): Promise<TargetResult[]> {
   return eachTarget(configs, async (config) => {
-    const situation = { target: withProfile(config), autoscaler: await services.cluster.read(objectOf(config)), nowMs };
-    return apply(services, situation, async (autoscaler) =>
-      decideRestore(autoscaler, force ? undefined : await checkLoad(services, config, autoscaler, nowMs)),
-    );
+    const result = await applyByHand(services, config, nowMs, async (autoscaler) => {
+      const cut = force ? undefined : await checkCut(services, config, autoscaler, userValueOf(autoscaler) ?? 0, nowMs);
+      return cut
+        ? declined(autoscaler, { code: "restore-declined", message: `${cut} ${ADVICE}` })
+        : decideRestore(autoscaler);
+    });
+    return recordCommand(services, config, result, nowMs, "restore");
   });
 }

@@ -1,10 +1,11 @@
 import type { TargetResult } from "../src/floor/result.ts";
 import type { TargetConfig } from "../src/target.ts";
-import { apply } from "../src/tick/apply.ts";
+import { applyByHand } from "../src/tick/apply.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
 import { forecast } from "../src/tick/forecast.ts";
 import { observe } from "../src/tick/observe.ts";
 import { decideWithPin } from "../src/tick/pin.ts";
+import { recordCommand } from "../src/tick/record.ts";
 import type { Services } from "../src/tick/services.ts";
 
 /** Goes straight to the floor that a run would set, so that the floor does not dip in between. */
@@ -23,6 +24,9 @@ export function unpin(services: Services, configs: readonly TargetConfig[], nowM
       };
     }
     const made = forecast(observation);
-    return apply(services, observation, (autoscaler) => decideWithPin({ ...observation, autoscaler }, made, null));
+    const result = await applyByHand(services, config, nowMs, (autoscaler) =>
+      decideWithPin({ ...observation, autoscaler }, made, null),
+    );
+    return recordCommand(services, config, result, nowMs, "unpin");
   });
 }

@@ -1,3 +1,4 @@
+import type { Notice } from "./floor/reasons.ts";
 import { alignDown, MINUTE_MS, type TimeRange } from "./time.ts";
 
 export interface ObjectReference {
@@ -9,7 +10,10 @@ export interface ObjectReference {
 
 export interface ModelDemand {
   kind: "model";
+  /** If empty, whatever the workload's own pods serve. */
   models: string[];
+  /** For a discovered target, which must count only series that are labelled with its own namespace. */
+  ownNamespaceOnly?: boolean | undefined;
   /** Each label must have one of its values. */
   labels: Record<string, string[]>;
   metricPrefix: string;
@@ -78,6 +82,10 @@ export interface TargetConfig {
   coverage: number;
   minReplicas: number;
   maxFloor?: number | undefined;
+  /** Set only for a discovered target: the most that any setting or pin may ask for. It may be infinite. */
+  floorLimit?: number | undefined;
+  /** The UID of the object whose annotation describes this target. */
+  annotatedUid?: string | undefined;
   observe: boolean;
   pool?: PoolConfig | undefined;
   /** In a pool, a late request of this target counts this many times. */
@@ -89,7 +97,7 @@ export interface TargetConfig {
   holidays: string[];
   exclude: TimeRange[];
   /** Set if the settings of this target are wrong. Only its name, object and pool can then be trusted. */
-  error?: string | undefined;
+  error?: Notice | undefined;
 }
 
 /** A target's config, with the replica profile that is in effect at one tick. */
@@ -104,14 +112,17 @@ export function defaultConfig(name: string): TargetConfig {
   return { ...DEFAULTS, ...calendar, name, replica: {}, minReplicas: 0, observe: false };
 }
 
-/** A value that the user set wins over a measured one. */
+/** A value that the user set wins over a measured one, except that a discovered target cannot understate its GPUs. */
 export function withProfile(config: TargetConfig, measured: Partial<ReplicaProfile> = {}): Target {
   const { replica } = config;
   return {
     ...config,
     capacityRps: replica.capacityRps ?? measured.capacityRps,
     coldStartMs: replica.coldStartMs ?? measured.coldStartMs ?? DEFAULT_COLD_START_MS,
-    gpusPerReplica: replica.gpusPerReplica ?? measured.gpusPerReplica,
+    gpusPerReplica:
+      (config.floorLimit === undefined ? replica.gpusPerReplica : undefined) ??
+      measured.gpusPerReplica ??
+      replica.gpusPerReplica,
     provenReplicas: measured.provenReplicas,
   };
 }

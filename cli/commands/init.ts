@@ -1,11 +1,10 @@
+import * as values from "../../src/config/values.ts";
 import { init } from "../../jobs/init.ts";
 import { loadConfig, parseConfig } from "../../src/config/load.ts";
-import * as values from "../../src/config/values.ts";
 import { UsageError } from "../../src/errors.ts";
-import { findCandidates } from "../../src/kubernetes/discover.ts";
-import { connectPrometheus, type PrometheusSettings } from "../../src/sources/prometheus/client.ts";
+import type { PrometheusSettings } from "../../src/sources/prometheus/client.ts";
 import { SECOND_MS } from "../../src/time.ts";
-import { kubernetes } from "../adapters.ts";
+import { liveServices } from "../adapters.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print } from "../output.ts";
 
@@ -27,10 +26,7 @@ export async function initCommand(options: InitOptions): Promise<number> {
   const { timeoutMs, ...rest } = settings;
   const prometheus = options.prometheus ? { url: settings.url } : { ...rest, timeout: `${timeoutMs / SECOND_MS}s` };
   const timezone = values.timezone.parse(Intl.DateTimeFormat().resolvedOptions().timeZone) ?? "UTC";
-  const services = {
-    prometheus: connectPrometheus(settings),
-    findCandidates: async () => findCandidates(await kubernetes(), options.namespace),
-  };
-  print((await init(services, { prometheus, timezone }, Date.now())).trimEnd());
+  const services = liveServices({ prometheus: settings });
+  print((await init(services, { prometheus, timezone }, options.namespace, Date.now())).trimEnd());
   return EXIT.done;
 }

@@ -1,34 +1,41 @@
 import { release } from "../../jobs/release.ts";
-import { loadObjects } from "../../src/config/load.ts";
+import { loadConfig, loadObjectsOnly } from "../../src/config/load.ts";
+import type { Config } from "../../src/config/resolve.ts";
 import { UsageError } from "../../src/errors.ts";
 import { openTicker } from "../../src/kubernetes/ticker.ts";
-import { kubernetes } from "../adapters.ts";
-import { type Configured, configured, unconfigured } from "../configured.ts";
+import { kubernetes, liveServices } from "../adapters.ts";
+import { type Configured, configured, requirePrometheus } from "../configured.ts";
 import { isReleaseForced } from "../environment.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { CommonOptions } from "../options.ts";
 import { print, printResults } from "../output.ts";
 
-/** A faulty config must not stand in the way of the upgrade that fixes it, or of an uninstall. */
-function inForce(config: string): Omit<Configured, "config"> {
+/** A wrong config must not block the upgrade that fixes it, or an uninstall. */
+function inForce(file: string): Pick<Configured, "config" | "services"> {
   try {
-    return configured({ config });
+    return configured({ config: file });
   } catch (error) {
-    if (error instanceof UsageError) return unconfigured(loadObjects(config));
-    throw error;
+    if (!(error instanceof UsageError)) throw error;
+    return { config: loadObjectsOnly(file), services: liveServices({}) };
   }
 }
 
+/** Also stops an upgrade to a config that has a mistake. */
+function readNext(file: string): Config {
+  const config = loadConfig(file);
+  requirePrometheus(config, config.targets, file);
+  return config;
+}
+
 export async function releaseCommand(options: CommonOptions & { ticker: string; next?: string }): Promise<number> {
-  // Reading the next config here also stops an upgrade to one that no run could read.
-  const next = options.next ? configured({ config: options.next }).targets : [];
+  const next = options.next ? readNext(options.next) : undefined;
   if (!options.config) return EXIT.done;
-  const { services, targets } = inForce(options.config);
+  const { services, config } = inForce(options.config);
   const ticker = openTicker(await kubernetes(), options.ticker);
   process.once("SIGTERM", () => void ticker.resume().finally(() => process.exit(EXIT.failed)));
   const { results, isReleased } = await release(
     { ...services, ticker },
-    { current: targets, next, force: isReleaseForced() },
+    { current: config, next, force: isReleaseForced() },
     Date.now,
   );
   if (results.length > 0) printResults(results, {});

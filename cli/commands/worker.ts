@@ -1,29 +1,31 @@
 import { once } from "node:events";
-import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
-import { postReport } from "../../src/notify/daily-report.ts";
-import { report } from "../../jobs/report.ts";
-import { alertsJob, type Duties, reportJob, tickJob } from "../../jobs/worker.ts";
 import * as values from "../../src/config/values.ts";
+import { report } from "../../jobs/report.ts";
+import { alertsJob, type Duties, reportJob, tickJobs } from "../../jobs/worker.ts";
 import { messageOf, UsageError } from "../../src/errors.ts";
 import { failureCounter, serveMetrics } from "../../src/metrics/server.ts";
 import { snapshotOf } from "../../src/metrics/snapshot.ts";
+import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
+import { postReport } from "../../src/notify/daily-report.ts";
 import { connectQueue } from "../../src/queue/queue.ts";
 import { dailyPattern, type Recurring } from "../../src/queue/schedulers.ts";
 import type { Slack } from "../../src/slack/client.ts";
-import { localDate } from "../../src/wording.ts";
+import { listTargets } from "../../src/tick/list-targets.ts";
+import { counted, localDate } from "../../src/wording.ts";
 import { kubernetes } from "../adapters.ts";
 import { warnOfAlerts } from "../after-run.ts";
-import { type Configured, configured } from "../configured.ts";
+import { type Configured, configured, requirePrometheus } from "../configured.ts";
 import { queueName, slackFromEnvironment, urlVariable } from "../environment.ts";
 import { EXIT } from "../exit-codes.ts";
 import { readFlag } from "../flags.ts";
 import { log, logResult } from "../log.ts";
-import type { CommonOptions } from "../options.ts";
+import { type CommonOptions, DEFAULT_CONFIG } from "../options.ts";
 
-function dailyReport({ config, services, targets }: Configured, slack: Slack, pattern: string): Recurring {
+function dailyReport({ config, services }: Configured, slack: Slack, pattern: string): Recurring {
   return reportJob(pattern, config.timezone, async () => {
     const nowMs = Date.now();
     try {
+      const targets = await listTargets(services.cluster, config);
       log.info(
         await postReport({ ...services, slack }, await report(services, targets, nowMs), {
           date: localDate(nowMs, config.timezone),
@@ -51,34 +53,39 @@ export async function work(setup: Configured, listen: string, reportPattern: str
   const failures = failureCounter();
   const duties: Duties = {
     now: Date.now,
-    async afterRun(target, result, nowMs) {
-      logResult(result);
-      const snapshot = snapshotOf(target, result, nowMs);
-      if (result.status === "failed") failures.inc({ target: target.name, reason: snapshot.problem });
-      await Promise.all([
-        queue.share(snapshot),
-        slack && noteAlerts(services.store, [target], [result], nowMs).catch(warnOfAlerts),
-      ]);
+    async afterRun(ticked, results, nowMs) {
+      const shared = results.map((result, index) => {
+        logResult(result);
+        const snapshot = snapshotOf(ticked[index]!, result, nowMs);
+        if (result.status === "failed") failures.inc({ target: result.name, reason: snapshot.problem });
+        return queue.share(snapshot);
+      });
+      await Promise.all([...shared, slack && noteAlerts(services.store, ticked, results, nowMs).catch(warnOfAlerts)]);
     },
   };
   queue.start([
-    ...targets.map((target) => tickJob(services, target, duties)),
+    ...tickJobs(services, config, duties),
     ...(slack
       ? [
           dailyReport(setup, slack, reportPattern),
-          alertsJob(targets[0]?.intervalMs ?? Infinity, () => postAlerts({ ...services, slack }).catch(warnOfAlerts)),
+          alertsJob(config.intervalMs, () => postAlerts({ ...services, slack }).catch(warnOfAlerts)),
         ]
       : []),
   ]);
-  const snapshots = async () =>
-    (await queue.shared()).filter((snapshot) => targets.some(({ name }) => name === snapshot.target));
+  // Redis keeps the last figures of targets that are gone.
+  const snapshots = async () => {
+    const [all, present] = await Promise.all([queue.shared(), listTargets(services.cluster, config)]);
+    return all.filter((snapshot) => present.some(({ name }) => name === snapshot.target));
+  };
   try {
     const server = await serveMetrics(address, { snapshots, isReady: () => queue.isReady() }, failures).catch(
       (error: unknown) => {
         throw new UsageError(`--listen: ${messageOf(error)}. Choose another address.`);
       },
     );
-    log.info(`Working on ${targets.length} targets; metrics are at ${listen}.`);
+    log.info(
+      `Working on ${counted(targets.length, "target")} and ${counted(config.discover.length, "namespace")} to discover in. Metrics are at ${listen}.`,
+    );
     await stopped;
     server.close().closeAllConnections();
   } finally {
@@ -88,6 +95,7 @@ export async function work(setup: Configured, listen: string, reportPattern: str
 
 export async function workerCommand(options: CommonOptions & { listen: string }): Promise<number> {
   const setup = configured(options);
+  requirePrometheus(setup.config, setup.targets, options.config ?? DEFAULT_CONFIG);
   await work(setup, options.listen, dailyPattern(setup.config.reportAtMinute));
   return EXIT.done;
 }

@@ -5,9 +5,12 @@ import { run } from "../../jobs/run.ts";
 import { unpin } from "../../jobs/unpin.ts";
 import { UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
-import { kubernetes } from "../adapters.ts";
+import { defaultConfig } from "../../src/target.ts";
+import { reportMistakes } from "../../src/tick/list-targets.ts";
+import { liveServices } from "../adapters.ts";
 import { pushMetrics, sendAlerts } from "../after-run.ts";
-import { type Configured, configured, unconfigured } from "../configured.ts";
+import { type Configured, loadFleet } from "../configured.ts";
+import { EXIT } from "../exit-codes.ts";
 import { readFlag } from "../flags.ts";
 import { logResult } from "../log.ts";
 import type { CommonOptions } from "../options.ts";
@@ -30,36 +33,54 @@ function showResults(results: TargetResult[], options: CommonOptions): number {
 }
 
 export async function runCommand(options: CommonOptions): Promise<number> {
-  const { config, services, targets } = configured(options);
+  const { config, services, targets, fleet } = await loadFleet(options);
   const nowMs = Date.now();
-  const results = await run(services, targets, nowMs, { onResult: logUnlessTerminal });
+  const results = await run(services, targets, nowMs, { fleet, onResult: logUnlessTerminal });
   const exitCode = printResults(results, options);
-  await Promise.all([sendAlerts({ config, services, targets }, results, nowMs), pushMetrics(targets, results, nowMs)]);
-  return exitCode;
+  await Promise.all([
+    sendAlerts({ config, services, targets }, results, nowMs),
+    pushMetrics(targets, results, nowMs),
+    reportMistakes(services.cluster, targets, nowMs),
+  ]);
+  const isAllWrong = results.length > 0 && results.every(({ reason }) => reason === "bad-config");
+  return isAllWrong ? EXIT.usage : exitCode;
 }
 
-export async function pinCommand(count: string | undefined, options: CommonOptions & { for: string }): Promise<number> {
+export async function pinCommand(
+  count: string | undefined,
+  options: CommonOptions & { for: string; reason?: string; force?: boolean },
+): Promise<number> {
   const replicas = readFlag("N", count, values.replicas);
+  const reason = readFlag("--reason", options.reason, values.oneLine);
   const lengthMs = readFlag("--for", options.for, values.pinLength)!;
-  const { services, targets } = configured(options);
+  const { services, targets } = await loadFleet(options);
   if (replicas !== undefined && targets.length > 1) {
     throw new UsageError(`That would pin all ${targets.length} targets at ${replicas}. Name one with --target.`);
   }
-  return showResults(await pin(services, targets, { replicas, lengthMs }, Date.now()), options);
+  return showResults(
+    await pin(services, targets, { replicas, lengthMs, reason, force: options.force }, Date.now()),
+    options,
+  );
 }
 
 export async function unpinCommand(options: CommonOptions): Promise<number> {
-  const { services, targets } = configured(options);
+  const { services, targets } = await loadFleet(options);
   return showResults(await unpin(services, targets, Date.now()), options);
 }
 
-async function annotated(namespace: string | undefined): Promise<Omit<Configured, "config">> {
-  const { findManaged } = await import("../../src/kubernetes/discover.ts");
-  return unconfigured(await findManaged(await kubernetes(), namespace));
+async function managed(namespace: string | undefined): Promise<Pick<Configured, "services" | "targets">> {
+  const services = liveServices({});
+  const objects = (await services.cluster.list(namespace))
+    .filter(({ isManaged }) => isManaged)
+    .map(({ reference }) => reference);
+  return {
+    services,
+    targets: objects.map((object) => ({ ...defaultConfig(`${object.namespace}/${object.name}`), object })),
+  };
 }
 
 export async function restoreCommand(options: RestoreOptions): Promise<number> {
   if (options.namespace !== undefined && !options.all) throw new UsageError("--namespace applies only with --all.");
-  const { services, targets } = options.all ? await annotated(options.namespace) : configured(options);
+  const { services, targets } = options.all ? await managed(options.namespace) : await loadFleet(options);
   return showResults(await restore(services, targets, { force: options.force === true }, Date.now()), options);
 }

@@ -1,15 +1,17 @@
 import { z } from "zod";
 import {
   type AutoscalerKind,
+  behavior,
   blockedNotice,
+  scaleTargetRef,
   type KubernetesObject,
   type ParseQuantity,
-  scaleDownWindowMs,
 } from "./kind.ts";
 
 const AMOUNT_KEYS = ["averageUtilization", "averageValue", "value"] as const;
 const amounts = z.looseObject(Object.fromEntries(AMOUNT_KEYS.map((key) => [key, z.coerce.string().optional()])));
 const details = z.object({
+  field: z.string(),
   name: z.string().optional(),
   metric: z.object({ name: z.string() }).optional(),
   target: amounts.optional(),
@@ -19,16 +21,20 @@ const details = z.object({
 /** A metric has five possible types, and keeps its details in the field that is named after its type. */
 const metric = z
   .looseObject({ type: z.string() })
-  .transform(({ type, ...fields }): unknown => Object.values(fields)[0] ?? { name: type })
+  .transform(({ type, ...fields }): unknown => ({
+    name: type,
+    ...(Object.values(fields)[0] as object),
+    field: Object.keys(fields)[0] ?? "",
+  }))
   .pipe(details);
 
 const hpaObject = z.object({
   spec: z.object({
-    scaleTargetRef: z.object({ apiVersion: z.string().optional(), kind: z.string(), name: z.string() }),
+    scaleTargetRef,
     minReplicas: z.int().optional(),
     maxReplicas: z.int(),
     metrics: z.array(metric).default([]),
-    behavior: scaleDownWindowMs,
+    behavior,
   }),
   status: z
     .object({
@@ -46,14 +52,16 @@ export const hpa: AutoscalerKind = {
   label: "HPA",
   setting: "hpa",
   resource: { group: "autoscaling", version: "v2", plural: "horizontalpodautoscalers" },
+  takesAnnotations: true,
   floorPatch: (minReplicas) => ({ spec: { minReplicas } }),
   floorMetric: { name: "kube_horizontalpodautoscaler_spec_min_replicas", label: "horizontalpodautoscaler" },
   read(object, parseQuantity) {
     const { spec, status } = hpaObject.parse(object);
     const { name, namespace } = object.metadata;
-    const metrics = spec.metrics.map((each) => ({
+    const metrics = spec.metrics.map((each, index) => ({
       name: each.metric?.name ?? each.name ?? "",
       perReplica: parseQuantity(each.target?.averageValue ?? "") || undefined,
+      thresholdPath: ["spec", "metrics", index, each.field, "target", "averageValue"],
     }));
     return {
       value: spec.minReplicas ?? null,
@@ -66,8 +74,8 @@ export const hpa: AutoscalerKind = {
             "Scale it to 1 so that the HPA takes over.",
           )
         : undefined,
-      workload: { ...spec.scaleTargetRef, apiVersion: spec.scaleTargetRef.apiVersion || "apps/v1", namespace },
-      scaling: { metrics, scaleDownWindowMs: spec.behavior },
+      workload: { ...spec.scaleTargetRef, namespace },
+      scaling: { metrics, ...spec.behavior },
       hpaName: name,
     };
   },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Notice } from "../floor/reasons.ts";
-import { type AutoscalerKind, blockedNotice, scaleDownWindowMs } from "./kind.ts";
+import { type AutoscalerKind, behavior, blockedNotice, scaleTargetRef, idleReplicasNotice } from "./kind.ts";
 
 const trigger = z.object({
   type: z.string(),
@@ -10,29 +10,63 @@ const trigger = z.object({
 
 const kedaObject = z.object({
   spec: z.object({
-    scaleTargetRef: z.object({ apiVersion: z.string().optional(), kind: z.string().optional(), name: z.string() }),
+    scaleTargetRef,
     minReplicaCount: z.int().optional(),
     maxReplicaCount: z.int().default(100),
     idleReplicaCount: z.int().optional(),
     triggers: z.array(trigger).default([]),
     advanced: z
-      .object({ horizontalPodAutoscalerConfig: z.object({ behavior: scaleDownWindowMs }).optional() })
-      .optional(),
+      .object({
+        horizontalPodAutoscalerConfig: z.object({ behavior }).prefault({}),
+        scalingModifiers: z.object({ formula: z.string().optional() }).optional(),
+      })
+      .prefault({}),
   }),
-  status: z.object({ hpaName: z.string().optional() }).optional(),
+  status: z
+    .object({
+      hpaName: z.string().optional(),
+      conditions: z
+        .array(z.object({ type: z.string(), status: z.string(), reason: z.string().default("") }))
+        .default([]),
+      health: z.record(z.string(), z.object({ status: z.string().optional() })).default({}),
+    })
+    .prefault({}),
 });
 
-function blockedBy(annotations: Record<string, string>, idleReplicaCount: number | undefined): Notice | undefined {
-  const { "autoscaling.keda.sh/paused": paused, "autoscaling.keda.sh/paused-replicas": pausedReplicas } = annotations;
-  // KEDA reads any value that is not a spelling of false as true.
-  if (pausedReplicas !== undefined || (paused !== undefined && !/^(0|f|F|false|False|FALSE)$/.test(paused))) {
-    return blockedNotice("keda-paused", "KEDA is paused", "Remove the autoscaling.keda.sh/paused annotations.");
-  }
-  if (idleReplicaCount === undefined) return undefined;
+/** KEDA reads any value that is not a spelling of false as true. */
+function isSet(annotations: Record<string, string>, name: string): boolean {
+  return !/^(0|f|F|false|False|FALSE)$/.test(annotations[`autoscaling.keda.sh/${name}`] ?? "false");
+}
+
+function pauseNotice(annotations: Record<string, string>): Notice | undefined {
+  if (!isSet(annotations, "paused") && !("autoscaling.keda.sh/paused-replicas" in annotations)) return undefined;
+  return blockedNotice("keda-paused", "KEDA is paused", "Remove the autoscaling.keda.sh/paused annotations.");
+}
+
+/** The floor still works under these two pauses, but the HPA does only half of its job. */
+function oneWayPauses(annotations: Record<string, string>): Notice[] {
+  const effects = {
+    "scale-in": "replicas that a higher floor starts keep running after the floor falls",
+    "scale-out": "no replicas are added above the floor when demand passes the forecast",
+  };
+  return (["scale-in", "scale-out"] as const)
+    .filter((direction) => isSet(annotations, `paused-${direction}`))
+    .map((direction) => ({
+      code: `keda-${direction}-paused`,
+      message: `KEDA's ${direction} is paused, so ${effects[direction]}. Remove the annotation autoscaling.keda.sh/paused-${direction}.`,
+    }));
+}
+
+function failingTriggerNotice({ conditions, health }: z.output<typeof kedaObject>["status"]): Notice | undefined {
+  const isActive = conditions.some(({ type, status }) => type === "Active" && status === "True");
+  const isFailing =
+    conditions.some(({ reason }) => reason.endsWith("TriggerError")) ||
+    Object.values(health).some(({ status }) => status === "Failing");
+  if (isActive || !isFailing) return undefined;
   return blockedNotice(
-    "keda-idle",
-    "idleReplicaCount is set and the triggers are idle",
-    "Remove it, and use minReplicaCount: 0.",
+    "keda-trigger-failing",
+    "the workload is at zero and a KEDA trigger is failing",
+    "Fix the trigger; the object's Events show its error.",
   );
 }
 
@@ -41,11 +75,13 @@ export const scaledObject: AutoscalerKind = {
   label: "ScaledObject",
   setting: "scaledObject",
   resource: { group: "keda.sh", version: "v1alpha1", plural: "scaledobjects" },
+  takesAnnotations: true,
   floorPatch: (minReplicaCount) => ({ spec: { minReplicaCount } }),
   read(object) {
     const { spec, status } = kedaObject.parse(object);
     const { name, namespace, annotations } = object.metadata;
-    const { apiVersion, kind, name: workloadName } = spec.scaleTargetRef;
+
+    const { scaleDownWindowMs, otherRules } = spec.advanced.horizontalPodAutoscalerConfig.behavior;
     const cronTriggers = spec.triggers
       .filter(({ type }) => type === "cron")
       .map(({ metadata: { start = "", end = "", timezone = "UTC", desiredReplicas } }) => ({
@@ -56,18 +92,26 @@ export const scaledObject: AutoscalerKind = {
       }));
     const metrics = spec.triggers
       .filter(({ type }) => type !== "cron")
-      .map(({ type, metricType, metadata }) => ({
-        name: metadata.query ?? type,
-        perReplica: metricType === "AverageValue" ? Number(metadata.threshold) || undefined : undefined,
+      .map((each) => ({
+        name: each.metadata.query ?? each.type,
+        thresholdPath: ["spec", "triggers", spec.triggers.indexOf(each), "metadata", "threshold"],
+        perReplica: each.metricType === "AverageValue" ? Number(each.metadata.threshold) || undefined : undefined,
       }));
     return {
       value: spec.minReplicaCount ?? null,
       lowest: 0,
       maximum: spec.maxReplicaCount,
-      blocked: blockedBy(annotations, spec.idleReplicaCount),
-      workload: { apiVersion: apiVersion || "apps/v1", kind: kind || "Deployment", namespace, name: workloadName },
-      scaling: { metrics, cronTriggers, scaleDownWindowMs: spec.advanced?.horizontalPodAutoscalerConfig?.behavior },
-      hpaName: status?.hpaName ?? `keda-hpa-${name}`,
+      blocked: pauseNotice(annotations) ?? idleReplicasNotice(spec.idleReplicaCount),
+      blockedAtZero: failingTriggerNotice(status),
+      notices: oneWayPauses(annotations),
+      workload: { ...spec.scaleTargetRef, namespace },
+      scaling: {
+        metrics,
+        cronTriggers,
+        scaleDownWindowMs,
+        otherRules: [...otherRules, ...(spec.advanced.scalingModifiers?.formula ? ["advanced.scalingModifiers"] : [])],
+      },
+      hpaName: status.hpaName ?? `keda-hpa-${name}`,
     };
   },
 };

@@ -1,8 +1,11 @@
 import { Document, type Node, type YAMLMap, type YAMLSeq } from "yaml";
+import { type CronTrigger, scheduleFor } from "../autoscalers/cron.ts";
 import { describeObject, kindOf } from "../autoscalers/kinds.ts";
 import type { ServedModel } from "../diagnosis/checks.ts";
+import type { Notice } from "../floor/reasons.ts";
 import { isPodOf, type Workload } from "../floor/workload.ts";
 import type { ObjectReference } from "../target.ts";
+import { counted } from "../wording.ts";
 
 export interface Candidate {
   object: ObjectReference;
@@ -10,17 +13,25 @@ export interface Candidate {
   workloadName: string;
   /** Absent where it could not be read. */
   workload: Workload | undefined;
+  refusal: Notice | undefined;
+  cronTriggers: CronTrigger[];
+}
+
+export interface Unreadable {
+  object: ObjectReference;
+  problem: string;
 }
 
 export interface Survey {
   prometheus: object;
   timezone: string;
   candidates: Candidate[];
+  unreadable: Unreadable[];
   served: ServedModel[];
 }
 
 /** By the pod that each series came from or, where Prometheus does not say, by the name on the command line. */
-function seriesOf({ object, workloadName, workload }: Candidate, served: ServedModel[]): ServedModel[] {
+export function seriesOf({ object, workloadName, workload }: Candidate, served: ServedModel[]): ServedModel[] {
   return served.filter(
     ({ model, namespace = object.namespace, pod }) =>
       namespace === object.namespace && (pod ? isPodOf(workloadName, pod) : workload?.commandWords.includes(model)),
@@ -31,6 +42,7 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
   const { namespace, name } = candidate.object;
   const models = [...new Set(own.map(({ model }) => model))];
   const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
+  const schedules = candidate.cronTriggers.flatMap((trigger) => scheduleFor(trigger) ?? []);
   const target = document.createNode({
     name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
     [kindOf(candidate.object).setting]: `${namespace}/${name}`,
@@ -38,11 +50,20 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
     metricPrefix: own[0]?.metricPrefix === "vllm:" ? undefined : own[0]?.metricPrefix,
     minReplicas: candidate.resting,
     observe: true,
+    schedules:
+      schedules.length > 0 ? schedules.map((schedule) => document.createNode(schedule, { flow: true })) : undefined,
   }) as YAMLMap;
   const explain = (key: string, comment: string): void =>
     void ((target.get(key, true) as Node).comment = ` ${comment}`);
   explain("minReplicas", "the resting floor, as it is on the object now");
-  explain("observe", "only decide and report; remove this once `forewarm backtest` convinces you");
+  explain("observe", "only decide and report; remove this when `forewarm backtest` shows a gain");
+  if (candidate.refusal) explain("observe", `keep this. ${candidate.refusal.message}`);
+  if (candidate.cronTriggers.length > 0) {
+    const inexact = candidate.cronTriggers.length - schedules.length;
+    const rest =
+      inexact > 0 ? ` ${counted(inexact, "cron trigger")} cannot be written as a schedule, and must stay.` : "";
+    target.commentBefore = ` Schedules are copied from its cron triggers. Once observe is off, those triggers can be removed.${rest}`;
+  }
   return target;
 }
 
@@ -60,6 +81,7 @@ export function draftConfig(survey: Survey): string {
 
   const claimed = new Set(paired.flatMap(({ own }) => own.map(({ model }) => model)));
   const leftOver = [
+    ...survey.unreadable.map(({ object, problem }) => ` ${describeObject(object)} was left out. ${problem}`),
     ...pairs
       .filter(({ own, candidate }) => own.length === 0 && candidate.workload?.gpusPerReplica !== 0)
       .map(({ candidate }) => ` No model was found for ${describeObject(candidate.object)}.`),

@@ -1,17 +1,22 @@
 import { z } from "zod";
 import { nearest } from "../nearest.ts";
 import type { ValueKind } from "./values.ts";
+import { shownKey } from "./yaml.ts";
 
-function shown(input: unknown): string {
+/** Text is quoted only if it looks like a number, time or date, because anything else could be a misplaced secret. */
+function shown(input: unknown, path: PropertyKey[] = []): string {
   if (input === null) return "nothing";
   if (typeof input === "object") return Array.isArray(input) ? "a list" : "a group of settings";
-  return JSON.stringify(input).slice(0, 80);
+  const isHarmless = /^-?\d[\d.,:/ -]{0,18}( ?[a-z%]{1,8})?$/.test(JSON.stringify(input).replaceAll('"', ""));
+  return isHarmless && !["prometheus", "slack"].includes(String(path[0])) ? JSON.stringify(input) : "something else";
 }
 
-export function expecting(expected: string): { error: (issue: { input?: unknown }) => string } {
+export function expecting(expected: string): { error: (issue: { input?: unknown; path?: PropertyKey[] }) => string } {
   return {
-    error: ({ input }) =>
-      input === undefined ? `is missing; expected ${expected}` : `expected ${expected}, but found ${shown(input)}`,
+    error: ({ input, path }) =>
+      input === undefined
+        ? `is missing; expected ${expected}`
+        : `expected ${expected}, but found ${shown(input, path)}`,
   };
 }
 
@@ -48,14 +53,14 @@ export function oneOrMore<Value>(item: z.ZodType<Value>): z.ZodType<Value[]> {
 export function group<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape);
   const unknown = (key: string): string => {
-    // The nearest by spelling would turn a cap into replicas that are always paid for.
-    const near = nearest(/^max/i.test(key) && known.includes("maxFloor") ? "maxFloor" : key, known);
-    return `unknown setting "${key}"; ${near ? `did you mean "${near}"?` : `expected one of ${known.join(", ")}`}`;
+    // By spelling, maxReplicas is nearest to minReplicas, which would turn a cap into replicas that always run.
+    const near = nearest(/^max/i.test(key) && known.includes("maxFloor") ? "maxFloor" : key.slice(0, 40), known);
+    return `unknown setting "${String(shownKey(key))}"; ${near ? `did you mean "${near}"?` : `expected one of ${known.join(", ")}`}`;
   };
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map(unknown).join(" Also: ")
+        ? issue.keys.slice(0, 5).map(unknown).join(" Also: ")
         : expecting(`settings such as ${known.slice(0, 3).join(", ")}`).error(issue),
   });
 }

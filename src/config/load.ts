@@ -1,64 +1,78 @@
-import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
-import { type Document, isNode, LineCounter, parseDocument } from "yaml";
-import { z } from "zod";
-import { KINDS } from "../autoscalers/kinds.ts";
-import { messageOf, UsageError } from "../errors.ts";
+import { describeObject } from "../autoscalers/kinds.ts";
+import { UsageError } from "../errors.ts";
 import { readTextFile } from "../files/text-file.ts";
 import { nearest } from "../nearest.ts";
-import { objectOf, type ObjectReference, type TargetConfig } from "../target.ts";
+import type { TargetConfig } from "../target.ts";
+import { brokenTarget, resolveTarget } from "./resolve-target.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
-import { configSchema } from "./schema.ts";
+import { onlyNamespaces, onlyTargets, targetSchema, topLevelSchema, type WrittenTopLevel } from "./schema.ts";
+import { MAX_MISTAKES_SHOWN, Mistakes, type ParsedYaml, parseYaml } from "./yaml.ts";
 
 const MAX_CONFIG_MEGABYTES = 2;
-const MAX_FAULTS_SHOWN = 20;
-// Room for every target to share several anchors, yet far too little for an alias bomb.
+// Enough for every target to share several anchors, and far too few for an alias bomb.
 const MAX_ALIASES = 20_000;
 
-/** The line of the setting or, when it is missing, of the nearest group around it. */
-function lineOf(document: Document, lines: LineCounter, path: PropertyKey[]): number {
-  const node = document.getIn(path, true);
-  if (isNode(node) && node.range) return lines.linePos(node.range[0]).line;
-  return path.length > 0 ? lineOf(document, lines, path.slice(0, -1)) : 1;
+/** A target with a mistake is still listed, with its `error`, so that it fails alone. */
+function readTargets(yaml: ParsedYaml, entries: unknown[], top: WrittenTopLevel): TargetConfig[] {
+  const firstUses = new Map<string, number>();
+  return entries.map((entry, index) => {
+    const mistakes = new Mistakes(yaml, ["targets", index]);
+    const isRepeated = (what: string, advice: string): boolean => {
+      const first = firstUses.get(what) ?? index;
+      firstUses.set(what, first);
+      if (first < index) mistakes.add([], `repeats ${what} from targets[${first}]; ${advice}`);
+      return first < index;
+    };
+    const fallbackName = `targets[${index}]`;
+    const known = brokenTarget(entry, top, fallbackName);
+    const object =
+      known.object && isRepeated(describeObject(known.object), "two targets cannot set one floor, so merge them")
+        ? undefined
+        : known.object;
+    const name = isRepeated(`the name "${known.name}"`, "give each target its own name") ? fallbackName : known.name;
+    const written = mistakes.check(targetSchema, entry);
+    const target = written && resolveTarget(written, top, mistakes.add);
+    if (target && mistakes.messages.length === 0) return target;
+    return {
+      ...known,
+      name,
+      object,
+      pool: object && known.pool,
+      error: { code: "bad-config", message: mistakes.messages.join("\n") },
+    };
+  });
 }
 
-function toData(document: Document, lines: LineCounter, file: string): unknown {
-  const [fault] = document.errors;
-  if (fault) {
-    // The parser's own excerpt is left out, since a misplaced secret could be on that line.
-    throw new UsageError(`${file}:${lines.linePos(fault.pos[0]).line}: not valid YAML: ${fault.message}`);
-  }
-  try {
-    return document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
-  } catch (error) {
-    throw new UsageError(`${file}: its anchors and aliases cannot be expanded: ${messageOf(error)}`);
-  }
+function refuse(messages: string[]): void {
+  if (messages.length > 0) throw new UsageError(messages.slice(0, MAX_MISTAKES_SHOWN).join("\n"));
 }
 
-/** Checks the whole config at once, so that every mistake is listed with its line. */
-export function parseConfig(source: string, file: string, keep = (data: unknown): unknown => data): Config {
-  const lines = new LineCounter();
-  // Text pasted from a web page or a chat brings no-break spaces and code fences with it.
-  const plain = source.replaceAll("\u00A0", " ").replaceAll(/^```\w*$/gm, "");
-  const document = parseDocument(plain, { lineCounter: lines, prettyErrors: false, merge: true });
-  const faults: string[] = [];
-  const complain = (path: PropertyKey[], message: string, at = path): void => {
-    if (faults.length === MAX_FAULTS_SHOWN) return;
-    const setting = path.length > 0 ? `${z.core.toDotPath(path)}: ` : "";
-    faults.push(`${file}:${lineOf(document, lines, at)}: ${setting}${message}`);
-  };
+export function refuseMistakes(targets: readonly TargetConfig[], others: string[] = []): void {
+  refuse([...others, ...targets.flatMap(({ error }) => error?.message ?? [])]);
+}
 
-  const written = configSchema.safeParse(keep(toData(document, lines, file)));
-  for (const issue of written.error?.issues ?? []) {
-    const key = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
-    complain(issue.path, issue.message, [...issue.path, ...key]);
-  }
-  const config = written.data && resolveConfig(written.data, dirname(file), complain);
-  if (!config || faults.length > 0) throw new UsageError(faults.join("\n"));
+/** Refuses a mistake at the top level, listing all others with it. Otherwise, a target with a mistake has `error` set. */
+export function parseConfigLeniently(source: string, file: string): Config {
+  const yaml = parseYaml(source, file, MAX_ALIASES);
+  const mistakes = new Mistakes(yaml);
+  const top = mistakes.check(topLevelSchema, yaml.data);
+  const config = top && resolveConfig(top, dirname(file), mistakes.add);
+  const targets = readTargets(yaml, onlyTargets.parse(yaml.data), top ?? {});
+  // Without the top level, a target's pool or inherited settings would be reported wrongly.
+  if (!config || mistakes.messages.length > 0)
+    refuseMistakes(top || !/^(pools|defaults):/m.test(source) ? targets : [], mistakes.messages);
+  return { ...config!, targets };
+}
+
+/** Refuses any mistake, and lists them all with their lines. */
+export function parseConfig(source: string, file: string): Config {
+  const config = parseConfigLeniently(source, file);
+  refuseMistakes(config.targets);
   return config;
 }
 
-function readConfigFile(file: string): string {
+export function readConfigFile(file: string): string {
   const advice = "Write one as the README shows, or name another with --config.";
   return readTextFile(file, { what: "config", maxMegabytes: MAX_CONFIG_MEGABYTES, advice });
 }
@@ -67,20 +81,24 @@ export function loadConfig(file: string): Config {
   return parseConfig(readConfigFile(file), file);
 }
 
-/** Reads only each target's object, for when other settings are wrong. */
-export function loadObjects(file: string): ObjectReference[] {
-  const objects = z.object(Object.fromEntries(KINDS.map(({ setting }) => [setting, z.unknown().optional()])));
-  const named = objects.transform((object) => ({ ...object, name: randomUUID() }));
-  const onlyObjects = (data: unknown): unknown => z.object({ targets: z.array(named) }).parse(data);
-  return parseConfig(readConfigFile(file), file, onlyObjects).targets.map(objectOf);
+/** Only the objects and namespaces of a config whose top level is wrong, so that their floors can still be released. */
+export function loadObjectsOnly(file: string): Config {
+  const { data } = parseYaml(readConfigFile(file), file, MAX_ALIASES);
+  const targets = onlyTargets.parse(data).map((entry, index) => brokenTarget(entry, {}, `targets[${index}]`));
+  return { ...resolveConfig({ discover: onlyNamespaces.parse(data) }, "", () => {}), targets };
 }
 
-export function selectTargets({ targets }: Config, name: string | undefined): TargetConfig[] {
-  if (name === undefined) return targets;
-  const chosen = targets.filter((target) => target.name === name);
-  if (chosen.length > 0) return chosen;
+/** `name` is a target's name or, where that is enough to find it, its object's name or namespace/name. */
+export function selectTargets(targets: readonly TargetConfig[], name: string | undefined): TargetConfig[] {
+  if (name === undefined) return [...targets];
+  const named = targets.filter((target) => target.name === name);
+  const byObject = targets.filter(
+    ({ object }) => object && [object.name, `${object.namespace}/${object.name}`].includes(name),
+  );
+  const chosen = named.length > 0 ? named : byObject;
+  if (chosen.length === 1) return chosen;
   const names = targets.map((target) => target.name);
   const near = nearest(name, names);
-  const hint = near ? `Did you mean "${near}"?` : `It has: ${names.slice(0, 20).join(", ")}.`;
-  throw new UsageError(`The config has no target named "${name}". ${hint}`);
+  const hint = near ? `Did you mean "${near}"?` : `The targets are: ${names.slice(0, 20).join(", ")}.`;
+  throw new UsageError(`There is no target named "${name}". ${hint}`);
 }

@@ -3,12 +3,15 @@ import * as values from "./values.ts";
 import { KINDS } from "../autoscalers/kinds.ts";
 import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 
-const MAX_TARGETS = 2000;
+export const MAX_TARGETS = 2000;
+const MAX_HOLIDAYS = 5000;
 
-const path = text("the path of a file");
+const path = text("the path of a file that holds the value, not the value itself", /^[^\n]{1,255}$/);
 const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);
 const name = text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u);
-const holidays = oneOrMore(field(values.holidays)).transform((ranges) => ranges.flat());
+const holidays = oneOrMore(field(values.holidays))
+  .transform((ranges) => ranges.flat())
+  .refine((days) => days.length <= MAX_HOLIDAYS, `has more than the limit of ${MAX_HOLIDAYS} days`);
 const yesOrNo = z.union([z.boolean(), z.stringbool()], expecting("true or false"));
 
 function keyed<Value extends z.ZodType>(
@@ -56,9 +59,10 @@ const schedule = group({
 
 const range = { name: label.optional(), from: field(values.moment), to: field(values.moment) };
 
-const target = group({
-  name: name.optional(),
-  ...Object.fromEntries(KINDS.map(({ setting }) => [setting, field(values.objectName).optional()])),
+const objectSettings = Object.fromEntries(KINDS.map(({ setting }) => [setting, field(values.objectName).optional()]));
+const namespace = text("the name of a namespace", /^[a-z0-9][a-z0-9-]{0,62}$/);
+
+const targetSettings = {
   model: oneOrMore(text("vLLM's model_name label"))
     .refine((models) => models.length > 0, "needs at least one name")
     .optional(),
@@ -80,11 +84,11 @@ const target = group({
   coldStart: field(values.upToTwoHours).optional(),
   coverage: field(values.coverage).optional(),
   minReplicas: field(values.replicas).optional(),
-  maxFloor: field(values.replicas).optional(),
+  maxFloor: field(values.replicas).nullish(),
   gpusPerReplica: field(values.amount).optional(),
   gpuHourPrice: field(values.amount).optional(),
   observe: yesOrNo.optional(),
-  pool: name.optional(),
+  pool: name.nullish(),
   priority: field(values.priority).optional(),
   timezone: field(values.timezone).optional(),
   schedules: list(schedule).nullish(),
@@ -93,6 +97,31 @@ const target = group({
   ).nullish(),
   holidays: holidays.nullish(),
   exclude: list(group(range)).nullish(),
+};
+
+/** What `defaults` and the annotation of a discovered target may hold. */
+export const settingsSchema = group(targetSettings);
+export const targetSchema = group({ name: name.optional(), ...objectSettings, ...targetSettings });
+
+const identitySettings = { name, ...objectSettings, pool: name, gpusPerReplica: targetSettings.gpusPerReplica };
+/** Reads whichever of these settings are correct, and ignores all else. */
+export const targetIdentity = z
+  .record(z.string(), z.unknown())
+  .catch({})
+  .transform((entry): WrittenTarget =>
+    Object.fromEntries(
+      Object.entries(identitySettings).flatMap(([key, schema]) => {
+        const { data } = schema.safeParse(entry[key]);
+        return data === undefined ? [] : [[key, data]];
+      }),
+    ),
+  );
+
+const discoverEntry = group({
+  namespace,
+  pool: name.optional(),
+  priority: field(values.priority).optional(),
+  maxFloor: field(values.replicas).optional(),
 });
 
 const pool = group({
@@ -102,22 +131,40 @@ const pool = group({
   spare: field(values.spare).optional(),
 });
 
-/** The config file as it is written. `resolve.ts` turns it into what the program uses. */
-export const configSchema = group({
+const topLevelSettings = {
   prometheus: prometheus.optional(),
   timezone: field(values.timezone).optional(),
   interval: field(values.interval).optional(),
   gpuHourPrice: field(values.amount).optional(),
   currency: text("a currency code such as USD or EUR", /^[A-Za-z]{3}$/).optional(),
-  storeNamespace: text("the name of a namespace", /^[a-z0-9][a-z0-9-]{0,62}$/).optional(),
+  storeNamespace: namespace.optional(),
   slack: group({
     channel: text("a channel, such as C0123456789 or gpu-ops").optional(),
     reportAt: field(values.timeOfDay).optional(),
   }).optional(),
   pools: list(pool).nullish(),
-  targets: list(target, MAX_TARGETS),
-});
+  defaults: settingsSchema.nullish(),
+  discover: list(discoverEntry).nullish(),
+};
 
-export type WrittenConfig = z.output<typeof configSchema>;
-export type WrittenTarget = z.output<typeof target>;
+/** The config file as it is written. */
+export const configSchema = group({ ...topLevelSettings, targets: list(targetSchema, MAX_TARGETS).nullish() });
+
+/** The same with the targets unchecked, since each is checked alone. */
+export const topLevelSchema = group({ ...topLevelSettings, targets: list(z.unknown(), MAX_TARGETS).nullish() }).refine(
+  ({ targets, discover }) => targets !== undefined || discover !== undefined,
+  { path: ["targets"], error: "is missing; expected a list" },
+);
+export const onlyTargets = z
+  .object({ targets: z.array(z.unknown()).max(MAX_TARGETS) })
+  .transform(({ targets }) => targets)
+  .catch([]);
+
+export const onlyNamespaces = z
+  .object({ discover: z.array(z.object({ namespace })) })
+  .transform(({ discover }) => discover)
+  .catch([]);
+
+export type WrittenTopLevel = z.output<typeof topLevelSchema>;
+export type WrittenTarget = z.output<typeof settingsSchema> & { name?: string | undefined };
 export type WrittenSchedule = z.output<typeof schedule>;

@@ -1,7 +1,7 @@
 import { DateTime, IANAZone } from "luxon";
 import parseDuration from "parse-duration";
 import { isCalendar } from "../holidays.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from "../time.ts";
 
 /** Reads one kind of value as people type it, in the config and in flags alike. */
 export interface ValueKind<Value> {
@@ -59,7 +59,7 @@ export const utilisation = decimal(
   true,
 );
 export const amount = decimal("a number above zero, such as 2.5", (value) => value > 0);
-export const promptWeight = decimal("a number from 0 to 1, such as 0.2", (value) => value >= 0 && value <= 1, true);
+export const promptWeight = decimal("a number from 0 to 2, such as 0.2", (value) => value >= 0 && value <= 2, true);
 export const coverage = decimal(
   "a share from 0.5 to 0.999, such as 0.95",
   (value) => value >= 0.5 && value <= 0.999,
@@ -158,7 +158,7 @@ export const holidays: ValueKind<string[]> = {
     if (!first || !last || ends.length > 2) return undefined;
     const length = last.diff(first, "days").days + 1;
     if (length < 1 || length > 366) return undefined;
-    return Array.from({ length }, (_, days) => first.plus({ days }).toISODate() ?? "");
+    return Array.from({ length }, (_, days) => isoTime(first.toMillis() + days * DAY_MS).slice(0, 10));
   },
 };
 
@@ -176,4 +176,9 @@ export const address: ValueKind<{ host: string; port: number }> = {
     const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(text) ?? [];
     return host && Number(port) < 2 ** 16 ? { host, port: Number(port) } : undefined;
   },
+};
+
+export const oneLine: ValueKind<string> = {
+  expected: "one line of up to 200 characters",
+  parse: (text) => (/^\P{Cc}{1,200}$/u.test(text) ? text : undefined),
 };

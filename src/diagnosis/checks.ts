@@ -71,6 +71,11 @@ export function checkScaling({ metrics }: Scaling, metricFailure: string | undef
     const message = `The HPA cannot read its metric, so it scales neither above the floor nor down from it (${metricFailure}). Fix the metrics adapter.`;
     return { code: "hpa-metric-unreadable", level: "failure", message };
   }
+  if (metrics.length === 0) {
+    const message =
+      "The autoscaler has no load metric, so nothing adds replicas when demand passes the forecast. Add a trigger on waiting requests.";
+    return { code: "hpa-no-load-metric", level: "warning", message };
+  }
   if (metrics.every(({ name }) => name === "cpu" || name === "memory")) {
     const message =
       "The autoscaler looks at CPU or memory alone, which say nothing of a GPU's load. Scale on waiting requests and KV-cache use.";

@@ -1,5 +1,8 @@
+import type { KubernetesObject } from "../autoscalers/kind.ts";
+import type { StoreEntry } from "../store/store.ts";
 import type { ObjectReference } from "../target.ts";
 import type { Notice } from "./reasons.ts";
+import type { Workload } from "./workload.ts";
 
 /** A floor as the object holds it. Null means that the field is unset. */
 export type FloorValue = number | null;
@@ -22,6 +25,8 @@ export interface FloorState {
   /** When the floor was last raised from the user's value. It is kept only while reverts are being counted. */
   raisedAtMs?: number | undefined;
   contestedUntilMs?: number | undefined;
+  /** The floor in the manifest that kubectl had last applied, so that a change to it can be seen. */
+  manifestValue?: number | undefined;
 }
 
 export interface Pin {
@@ -32,6 +37,13 @@ export interface Pin {
   reason?: string | undefined;
 }
 
+/** Shows which install of Forewarm owns an object, and that it is still running. */
+export interface Lease {
+  /** The namespace of its store, a slash and its name. */
+  install: string;
+  renewedMs: number;
+}
+
 export interface WorkloadReference extends ObjectReference {
   apiVersion: string;
 }
@@ -39,7 +51,9 @@ export interface WorkloadReference extends ObjectReference {
 /** How the autoscaler scales above the floor. */
 export interface Scaling {
   /** Its load metrics. `name` is the metric's name or query. `perReplica` is its threshold, if that is an average over replicas. */
-  metrics: { name: string; perReplica?: number | undefined }[];
+  metrics: { name: string; perReplica?: number | undefined; thresholdPath?: (string | number)[] | undefined }[];
+  /** Fields that change how it scales in other ways, such as rate limits. */
+  otherRules?: string[];
   scaleDownWindowMs?: number | undefined;
   /** Times at which the autoscaler keeps replicas by itself. `start` and `end` are cron expressions. */
   cronTriggers?: { start: string; end: string; timezone: string; replicas: number }[];
@@ -52,7 +66,11 @@ export interface LiveObject {
   scaling: Scaling;
   /** The HPA that does the scaling: the object itself, or one that its controller made. */
   hpaName: string;
-  metadata: { uid: string; resourceVersion: string; managedFields: { manager?: string | undefined }[] };
+  metadata: KubernetesObject["metadata"];
+  /** The store's copy of the state, or why it could not be read. Absent on an object that a controller owns. */
+  copy?: { namespace: string; entry?: StoreEntry; error?: Notice } | undefined;
+  /** If the user left the floor unset, the value that the operator uses in its place. */
+  unsetValue?: FloorValue;
 }
 
 /** An autoscaler of any kind, as it was when it was read. */
@@ -65,6 +83,26 @@ export interface Autoscaler {
   pin?: Pin | undefined;
   /** Set when a higher floor would have no effect. */
   blocked?: Notice | undefined;
+  /** Set when raising the floor would do harm or be undone, so that the object is only read. */
+  refusal?: Notice | undefined;
+  /** These apply only while the workload has no replicas. */
+  blockedAtZero?: Notice | undefined;
+  refusalAtZero?: Notice | undefined;
+  otherInstall?: Lease | undefined;
+  /** The state annotation is gone, and `state` comes from the store. */
+  isStateLost?: boolean | undefined;
+  /** What the object shows about others who have written the floor. */
+  writers?:
+    | {
+        /** Someone else owns the field. */
+        isOwned: boolean;
+        /** A server-side apply sets it. */
+        isApplied: boolean;
+        /** Its value in the manifest of the last client-side apply. */
+        manifestValue?: number | undefined;
+        changedAtMs?: number | undefined;
+      }
+    | undefined;
   notices: Notice[];
   live?: LiveObject;
 }
@@ -81,8 +119,20 @@ export interface Change {
 /** Used where there is no object to read: the resting floor is 1, and there is no maximum. */
 export const DEFAULT_AUTOSCALER: Autoscaler = { value: 1, lowest: 1, maximum: Infinity, notices: [] };
 
+/** Applies the conditions that depend on whether the workload has any replicas. */
+export function withReplicaCount(autoscaler: Autoscaler, workload: Workload | undefined): Autoscaler {
+  const { blocked, blockedAtZero, refusal, refusalAtZero } = autoscaler;
+  if (workload?.replicas.length !== 0) return autoscaler;
+  return { ...autoscaler, blocked: blocked ?? blockedAtZero, refusal: refusal ?? refusalAtZero };
+}
+
 export function afterChange(autoscaler: Autoscaler, change: Change | undefined): Autoscaler {
   if (!change) return autoscaler;
   const pin = change.pin === undefined ? autoscaler.pin : (change.pin ?? undefined);
-  return { ...autoscaler, value: change.value, state: change.state, pin };
+  // A write that moves the floor takes the field from its earlier owners.
+  const writers =
+    change.value === autoscaler.value
+      ? autoscaler.writers
+      : autoscaler.writers && { ...autoscaler.writers, isOwned: false, isApplied: false };
+  return { ...autoscaler, value: change.value, state: change.state, pin, writers, isStateLost: false };
 }

@@ -52,7 +52,7 @@ function largestClaim(target: Target, resting: number, { forecast, calendar, has
 
 function pinned(target: Target, { lowest }: Autoscaler, pin: Pin): Choice {
   const replicas = Math.max(pin.replicas, lowest);
-  const message = `Pinned at ${replicas} until ${dateAndTime(pin.untilMs, target.timezone)} (${target.timezone}).`;
+  const message = `Pinned at ${replicas}${pin.by ? ` by ${pin.by}` : ""} until ${dateAndTime(pin.untilMs, target.timezone)} (${target.timezone}).${pin.reason ? ` Reason: "${pin.reason}".` : ""}`;
   return { replicas, reason: "pinned", message, notices: [] };
 }
 
@@ -86,5 +86,7 @@ export function allClaims(
 
 /** A pin comes first, then backing off from repeated reverts, then the largest claim. The maximum limits them all. */
 export function chooseFloor(target: Target, autoscaler: Autoscaler, claims: Claims): Choice {
-  return capped(uncapped(target, autoscaler, claims), autoscaler.maximum, "capped-by-maximum");
+  const limit = Math.max(target.floorLimit ?? Infinity, claims.ownership.userValue ?? 0, autoscaler.lowest);
+  const allowed = capped(uncapped(target, autoscaler, claims), limit, "capped-by-max-floor");
+  return capped(allowed, autoscaler.maximum, "capped-by-maximum");
 }

@@ -14,7 +14,7 @@ interface SizedOutage {
   usualBefore: number;
 }
 
-/** How long a floor may depend on history that has stopped arriving. */
+/** A target fails when its history has been missing for this long. */
 export const TROUBLE_LIMIT_MS = 24 * HOUR_MS;
 
 function describe(target: SizedTarget, forecast: DemandForecast, { replicas, cause, upperRps }: Size): Claim {
@@ -58,14 +58,14 @@ function silence({ models }: DemandForecast): Notice[] {
   return models.includes("retired") ? [{ code: "retired", message }] : [];
 }
 
-function noForecast(why: string, troubleSinceMs: number, notices: Notice[] = []): Proposal {
-  const message = `${why}, so only schedules and the resting floor apply until history comes back.`;
-  return { state: { troubleSinceMs }, notices: [...notices, { code: "no-forecast", message }] };
+/** The floor is still set after the limit, but the target fails so that someone looks at it. */
+function overdue(troubleSinceMs: number, tickMs: number, effect: string): Notice[] {
+  if (tickMs < troubleSinceMs + TROUBLE_LIMIT_MS) return [];
+  const message = `There has been no new history for ${span(tickMs - troubleSinceMs)}. ${effect} Fix the source of history, or run \`forewarm doctor\`.`;
+  return [{ code: "no-forecast", message }];
 }
 
-function expired(cause: Notice, troubleSinceMs: number, tickMs: number): Proposal {
-  return noForecast(`There has been no history for ${span(tickMs - troubleSinceMs)}`, troubleSinceMs, [cause]);
-}
+const FOLLOWS_PATTERN = "The floor follows the last known pattern, which may be out of date.";
 
 export function claimFromForecast(target: SizedTarget, forecast: DemandForecast, sized: Size): Proposal {
   const claim = describe(target, forecast, sized);
@@ -73,33 +73,36 @@ export function claimFromForecast(target: SizedTarget, forecast: DemandForecast,
   if (!forecast.hasGap) return { claim, state, notices: [...shortHistory(forecast), ...silence(forecast)] };
   const troubleSinceMs = forecast.load.timeMs;
   const age = `The last sample is ${span(forecast.timeMs - troubleSinceMs)} old`;
-  if (forecast.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return noForecast(age, troubleSinceMs);
-  const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
-  const message = `${age}. The seasonal forecast is used until ${until}. Check that the pods are being scraped.`;
-  return { claim, state: { ...state, troubleSinceMs }, notices: [{ code: "history-gap", message }] };
+  const message = `${age}, so the floor follows the seasonal forecast. Check that the pods are being scraped.`;
+  const notices: Notice[] = [
+    { code: "history-gap", message },
+    ...overdue(troubleSinceMs, forecast.timeMs, FOLLOWS_PATTERN),
+  ];
+  return { claim, state: { ...state, troubleSinceMs }, notices };
 }
 
 /**
  * The store is up to an hour old, so it may lack a surge that the last run saw. The replicas that the last run wanted
- * above the stored forecast are added to it, up to that run's floor. So the outage itself never lowers the floor.
+ * above the stored forecast are added to it, up to that run's floor. So the outage itself does not lower the
+ * floor. After a day, only the stored forecast is followed.
  */
 export function claimInOutage(
-  target: SizedTarget,
   stored: DemandForecast,
   { cause, usual, usualBefore }: SizedOutage,
   state: FloorState | undefined,
 ): Proposal {
   const { forecastFloor = 0, loadReplicas, troubleSinceMs = stored.load.timeMs } = state ?? {};
-  if (stored.timeMs >= troubleSinceMs + TROUBLE_LIMIT_MS) return expired(cause, troubleSinceMs, stored.timeMs);
+  const late = overdue(troubleSinceMs, stored.timeMs, FOLLOWS_PATTERN);
 
-  const excessReplicas = state?.excessReplicas ?? Math.max(0, forecastFloor - Math.max(usual, usualBefore));
+  const excessReplicas =
+    late.length > 0 ? 0 : (state?.excessReplicas ?? Math.max(0, forecastFloor - Math.max(usual, usualBefore)));
   const replicas = Math.max(usual, Math.min(usual + excessReplicas, forecastFloor));
-  const until = dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone);
-  const message = `The forecast from stored history needs ${counted(replicas, "replica")}. It is used until ${until}.`;
+
+  const message = `The forecast from stored history needs ${counted(replicas, "replica")}.`;
   return {
     claim: { replicas, reason: "forecast", message },
     state: { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas },
-    notices: [cause],
+    notices: [cause, ...late],
   };
 }
 
@@ -112,13 +115,17 @@ export function claimWithoutHistory(
   const { forecastFloor, loadReplicas, troubleSinceMs = tickMs } = state ?? {};
   // A new model that has had too little traffic is not failing.
   if (cause.code === "no-capacity" && forecastFloor === undefined) return { state: {}, notices: [cause] };
-  const untilMs = troubleSinceMs + TROUBLE_LIMIT_MS;
-  if (tickMs >= untilMs) return expired(cause, troubleSinceMs, tickMs);
-  if (forecastFloor === undefined) return noForecast("There is no earlier forecast to hold", troubleSinceMs, [cause]);
-  const message = `With no history, the last forecast floor is held until ${dayAndTime(untilMs, target.timezone)}.`;
+  if (forecastFloor === undefined) {
+    const message = "There is no history and no earlier forecast, so only schedules and the resting floor apply.";
+    return { state: { troubleSinceMs }, notices: [cause, { code: "no-forecast", message }] };
+  }
+  // The floor cannot be held for ever. It falls over a second day, slowly enough for the HPA to take over.
+  const share = Math.min(1, Math.max(0, 2 - (tickMs - troubleSinceMs) / TROUBLE_LIMIT_MS));
+  const replicas = Math.ceil(share * forecastFloor);
+  const message = `With no history, the last forecast floor is held until ${dayAndTime(troubleSinceMs + TROUBLE_LIMIT_MS, target.timezone)}, and then lowered gradually over a day.`;
   return {
-    claim: { replicas: forecastFloor, reason: "last-forecast", message },
-    state: { forecastFloor, loadReplicas, troubleSinceMs },
-    notices: [cause],
+    claim: { replicas, reason: "last-forecast", message },
+    state: { forecastFloor, loadReplicas: loadReplicas && Math.min(loadReplicas, replicas), troubleSinceMs },
+    notices: [cause, ...overdue(troubleSinceMs, tickMs, "Nothing is stored, so the floor is being lowered gradually.")],
   };
 }

@@ -1,4 +1,5 @@
 import type { Origins } from "../learning/learn.ts";
+import type { PoolShare } from "../pool/types.ts";
 import type { Series } from "../series.ts";
 import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
@@ -34,6 +35,7 @@ export interface TargetResult {
   userValue?: number | undefined;
   /** What each rule asked for, including those that lost. */
   claims?: Omit<Claim, "message">[] | undefined;
+  pool?: PoolShare | undefined;
   seconds?: number;
   basis?: Basis;
 }
@@ -49,6 +51,7 @@ export interface PlannedTick {
   reason: Reason;
   /** Present when a cap keeps the floor below what is wanted. */
   cap?: Notice | undefined;
+  pool?: PoolShare | undefined;
 }
 
 export interface Plan extends TargetResult {

@@ -23,7 +23,6 @@ export interface Kubernetes {
   timeoutMs: number;
 }
 
-export const FIELD_MANAGER = "forewarm";
 const TIMEOUT_MS = 10 * SECOND_MS;
 const RETRIES = 2;
 

@@ -1,35 +1,30 @@
+import { z } from "zod";
 import { hpa, readHpaStatus } from "../autoscalers/hpa.ts";
-import { kubernetesObject } from "../autoscalers/kind.ts";
-import { kindOf } from "../autoscalers/kinds.ts";
 import { hasCode } from "../errors.ts";
-import type { LiveObject } from "../floor/autoscaler.ts";
-import { encodePin, encodeState, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
-import type { Cluster, FloorEvent } from "../tick/services.ts";
-import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
-import { handleOf, parseQuantity, readObject, toAutoscaler } from "./objects.ts";
+import type { Cluster } from "../tick/services.ts";
+import { call, type Kubernetes } from "./api.ts";
+import { type Install, readAutoscaler, settle, writeFloor } from "./autoscaler.ts";
+import { listAutoscalers } from "./discover.ts";
+import { emitEvent } from "./events.ts";
+import { parseQuantity, readObject } from "./objects.ts";
+import { listQuotas, readQuota } from "./quota.ts";
 import { hasPod, readWorkload } from "./workload.ts";
 
-async function emitEvent(api: Kubernetes, { reference, metadata }: LiveObject, event: FloorEvent): Promise<void> {
-  const { group, version } = kindOf(reference).resource;
-  const body = {
-    metadata: { generateName: `${reference.name.slice(0, 40).replace(/\W+$/, "")}-forewarm-` },
-    involvedObject: { ...reference, apiVersion: `${group}/${version}`, uid: metadata.uid },
-    type: event.warning ? "Warning" : "Normal",
-    reason: event.reason,
-    message: event.message,
-    source: { component: FIELD_MANAGER },
-    count: 1,
-    firstTimestamp: new Date(event.timeMs),
-    lastTimestamp: new Date(event.timeMs),
-  };
-  await call(api, "record an Event", (options) =>
-    api.core.createNamespacedEvent({ namespace: reference.namespace, body }, options),
+const userReview = z.object({ status: z.object({ userInfo: z.object({ username: z.string() }) }) });
+
+async function readUserName(api: Kubernetes): Promise<string> {
+  const body = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
+  const request = { group: "authentication.k8s.io", version: "v1", plural: "selfsubjectreviews", body };
+  const reply = await call<unknown>(api, "read the user's name", (options) =>
+    api.objects.createClusterCustomObject(request, options),
   );
+  return userReview.parse(reply).status.userInfo.username;
 }
 
-export function kubernetesCluster(api: Kubernetes): Cluster {
+export function kubernetesCluster(api: Kubernetes, install: Install): Cluster {
   return {
-    read: async (reference) => toAutoscaler(reference, await readObject(api, reference)),
+    read: async (reference) => readAutoscaler(api, install, reference, await readObject(api, reference)),
+    list: (namespace) => listAutoscalers(api, install, namespace),
     readWorkload: ({ workload }) => readWorkload(api, workload),
     hasPod: (namespace, name) => hasPod(api, namespace, name),
     async readHpaStatus({ reference: { namespace }, hpaName: name }) {
@@ -40,20 +35,11 @@ export function kubernetesCluster(api: Kubernetes): Cluster {
         throw error;
       }
     },
-    // The floor and its state go in one patch, so that neither can be written without the other.
-    async write(live, { value, state, pin }) {
-      const annotations = {
-        [STATE_ANNOTATION]: state ? encodeState(state) : null,
-        [PIN_ANNOTATION]: pin && encodePin(pin),
-      };
-      const metadata = { resourceVersion: live.metadata.resourceVersion, annotations };
-      const patched = await handleOf(api, live.reference).patch({
-        ...kindOf(live.reference).floorPatch(value),
-        metadata,
-      });
-      return { ...live, metadata: kubernetesObject.parse(patched).metadata };
-    },
-    releaseFields: (live) => handleOf(api, live.reference).releaseFields(live),
-    emitEvent: (live, event) => emitEvent(api, live, event),
+    write: (autoscaler, change) => writeFloor(api, autoscaler, change),
+    settle: (autoscaler, leaseMs) => settle(api, install, autoscaler, leaseMs),
+    emitEvent: (object, event) => emitEvent(api, object, event),
+    readQuota: (namespace, name) => readQuota(api, namespace, name),
+    listQuotas: (namespace) => listQuotas(api, namespace),
+    readUserName: () => readUserName(api),
   };
 }

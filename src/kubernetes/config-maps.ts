@@ -1,7 +1,8 @@
 import { PatchStrategy } from "@kubernetes/client-node";
+import { FIELD_MANAGER } from "../autoscalers/managed-fields.ts";
 import { hasCode } from "../errors.ts";
 import type { Store } from "../store/store.ts";
-import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
+import { call, type Kubernetes } from "./api.ts";
 
 const LABELS = { "app.kubernetes.io/managed-by": "forewarm" };
 
@@ -33,12 +34,13 @@ export function configMapStore(api: Kubernetes, namespace = api.ownNamespace): S
       };
       // An apply carries the name and a create does not, so only an apply lets RBAC allow just Forewarm's ConfigMaps.
       const request = { namespace, name, body, fieldManager: FIELD_MANAGER, force: true };
-      await call(
+      const written = await call(
         api,
         `write ${place}`,
         (options) => api.core.patchNamespacedConfigMap(request, options),
         PatchStrategy.ServerSideApply,
       );
+      return { name, place, text, binary, resourceVersion: written.metadata?.resourceVersion };
     },
   };
 }

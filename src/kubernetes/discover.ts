@@ -1,76 +1,62 @@
 import pMap from "p-map";
 import { z } from "zod";
-import { type AutoscalerKind, type KubernetesObject, kubernetesObject } from "../autoscalers/kind.ts";
+import { type AutoscalerKind, kubernetesObject } from "../autoscalers/kind.ts";
 import { KINDS } from "../autoscalers/kinds.ts";
-import type { Candidate } from "../config/draft.ts";
+import { FIELD_MANAGER, isOwnManager, readLease } from "../autoscalers/managed-fields.ts";
 import { hasCode } from "../errors.ts";
-import { userValueOf } from "../floor/ownership.ts";
 import { PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
-import type { ObjectReference } from "../target.ts";
+import type { ListedAutoscaler } from "../tick/services.ts";
 import { call, type Kubernetes } from "./api.ts";
-import { controllerOf, toAutoscaler } from "./objects.ts";
-import { readWorkload } from "./workload.ts";
-
-interface Listed {
-  reference: ObjectReference;
-  object: KubernetesObject;
-}
+import { type Install, installId } from "./autoscaler.ts";
+import { controllerOf } from "./objects.ts";
 
 const objectList = z.object({ items: z.array(kubernetesObject) });
 
 async function listKind(
   api: Kubernetes,
-  { name: kind, resource }: AutoscalerKind,
-  namespace?: string,
-): Promise<Listed[]> {
-  const resources = call(api, `look for the API group ${resource.group}`, (options) =>
-    api.objects.getAPIResources(resource, options),
+  { resource }: AutoscalerKind,
+  namespace: string | undefined,
+): Promise<z.output<typeof objectList>["items"]> {
+  try {
+    // Without this, a kind that is not installed would be refused as forbidden, since RBAC is checked first.
+    await call(api, `look for the API group ${resource.group}`, (options) =>
+      api.objects.getAPIResources(resource, options),
+    );
+    const reply = await call<unknown>(api, `list ${resource.plural}`, (options) =>
+      namespace
+        ? api.objects.listNamespacedCustomObject({ ...resource, namespace }, options)
+        : api.objects.listClusterCustomObject(resource, options),
+    );
+    return objectList.parse(reply).items;
+  } catch (error) {
+    if (hasCode(error, "not-found")) return [];
+    throw error;
+  }
+}
+
+/** The autoscalers of one namespace, or of all. One that belongs to another autoscaler is left out. */
+export async function listAutoscalers(
+  api: Kubernetes,
+  install: Install,
+  namespace: string | undefined,
+): Promise<ListedAutoscaler[]> {
+  const lists = await pMap(KINDS, async (kind) =>
+    (await listKind(api, kind, namespace))
+      .filter((object) => !KINDS.some(({ name }) => name === controllerOf(object)?.kind))
+      .map((object): ListedAutoscaler => {
+        const { name, namespace: place, uid, annotations, managedFields } = object.metadata;
+        const hasEntry = managedFields.some(({ manager }) => isOwnManager(manager));
+        const isAnnotated = !controllerOf(object) && (STATE_ANNOTATION in annotations || PIN_ANNOTATION in annotations);
+        return {
+          reference: { kind: kind.name, namespace: place, name },
+          uid,
+          annotations,
+          isManaged: hasEntry || isAnnotated,
+          isOwn:
+            readLease(object.metadata)?.install === installId(install) ||
+            managedFields.some(({ manager }) => manager === FIELD_MANAGER),
+        };
+      }),
   );
-  if (
-    await resources.then(
-      () => false,
-      (error: unknown) => hasCode(error, "not-found"),
-    )
-  )
-    return [];
-  const reply = await call<unknown>(api, `list ${resource.plural}`, (options) =>
-    namespace
-      ? api.objects.listNamespacedCustomObject({ ...resource, namespace }, options)
-      : api.objects.listClusterCustomObject(resource, options),
-  );
-  // KEDA copies its object's annotations to the HPA that it makes, so that HPA must be skipped.
-  return objectList
-    .parse(reply)
-    .items.filter((object) => !controllerOf(object))
-    .map((object) => ({
-      reference: { kind, namespace: object.metadata.namespace, name: object.metadata.name },
-      object,
-    }));
-}
-
-/** Every autoscaler that no other controller owns, in one namespace or in all. */
-async function listAutoscalers(api: Kubernetes, namespace?: string): Promise<Listed[]> {
-  return (await Promise.all(KINDS.map((kind) => listKind(api, kind, namespace)))).flat();
-}
-
-/** The objects that carry one of Forewarm's annotations. */
-export async function findManaged(api: Kubernetes, namespace?: string): Promise<ObjectReference[]> {
-  return (await listAutoscalers(api, namespace))
-    .filter(({ object }) => [STATE_ANNOTATION, PIN_ANNOTATION].some((key) => key in object.metadata.annotations))
-    .map(({ reference }) => reference);
-}
-
-/** Every object that could be a target, with its workload. */
-export async function findCandidates(api: Kubernetes, namespace?: string): Promise<Candidate[]> {
-  const describe = async ({ reference, object }: Listed): Promise<Candidate> => {
-    const autoscaler = toAutoscaler(reference, object);
-    const workload = await readWorkload(api, autoscaler.live.workload).catch(() => undefined);
-    return {
-      object: reference,
-      resting: userValueOf(autoscaler) ?? 0,
-      workloadName: autoscaler.live.workload.name,
-      workload,
-    };
-  };
-  return pMap(await listAutoscalers(api, namespace), describe, { concurrency: 8 });
+  return lists.flat();
 }

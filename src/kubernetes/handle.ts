@@ -1,8 +1,9 @@
 import { type ConfigurationOptions, PatchStrategy } from "@kubernetes/client-node";
 import pRetry from "p-retry";
 import { z } from "zod";
+import { FIELD_MANAGER, isOwnManager } from "../autoscalers/managed-fields.ts";
 import { hasCode } from "../errors.ts";
-import { call, FIELD_MANAGER, type Kubernetes } from "./api.ts";
+import { call, type Kubernetes } from "./api.ts";
 
 export interface Address {
   group: string;
@@ -17,8 +18,11 @@ export interface Handle<Body> {
   read(): Promise<Body>;
   /** An object is a merge patch, and a list a JSON patch. */
   patch(body: object): Promise<Body>;
-  /** Removes Forewarm's managedFields entry, and leaves the values. While it is there, the user's server-side apply fails. */
-  releaseFields(known: unknown): Promise<void>;
+  /**
+   * Removes Forewarm's managedFields entries and leaves the values, so that the user's server-side apply does not conflict.
+   * `replacement` is an entry to add in their place.
+   */
+  releaseFields(known: unknown, replacement?: object): Promise<void>;
 }
 
 const withManagers = z.object({
@@ -27,9 +31,9 @@ const withManagers = z.object({
 
 function removals(object: unknown): object[] {
   const { managedFields = [] } = withManagers.parse(object).metadata;
-  const ours = managedFields.flatMap(({ manager }, index) => (manager === FIELD_MANAGER ? [index] : []));
+  const ours = managedFields.flatMap(({ manager }, index) => (isOwnManager(manager) ? [index] : []));
   return ours.toReversed().flatMap((index) => [
-    { op: "test", path: `/metadata/managedFields/${index}/manager`, value: FIELD_MANAGER },
+    { op: "test", path: `/metadata/managedFields/${index}/manager`, value: managedFields[index]!.manager },
     { op: "remove", path: `/metadata/managedFields/${index}` },
   ]);
 }
@@ -55,9 +59,10 @@ export function handleFor<Body>(api: Kubernetes, description: string, requests: 
       (options) => requests.patch({ body, fieldManager: FIELD_MANAGER }, options),
       Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
     );
-  async function releaseFields(known: unknown): Promise<void> {
+  async function releaseFields(known: unknown, replacement?: object): Promise<void> {
     const attempt = async (count: number): Promise<void> => {
       const operations = removals(count === 1 ? known : await read());
+      if (replacement) operations.push({ op: "add", path: "/metadata/managedFields/-", value: replacement });
       if (operations.length > 0) await patch(operations);
     };
     // Another writer may have reordered the entries, which fails the test.

@@ -1,6 +1,6 @@
 import type { V1ResourceAttributes } from "@kubernetes/client-node";
 import type { KubernetesObject } from "../autoscalers/kind.ts";
-import { floorPathOf, kindOf } from "../autoscalers/kinds.ts";
+import { floorPathOf, kindOf, storeEntryName } from "../autoscalers/kinds.ts";
 import type { Finding } from "../diagnosis/finding.ts";
 import { type Deployer, gitOpsFinding } from "../diagnosis/gitops.ts";
 import { STATE_ANNOTATION } from "../store/annotations.ts";
@@ -35,7 +35,7 @@ function deployerOf(
   return MARKS.find(([mark]) => marks.includes(mark))?.[1];
 }
 
-/** Reads need no check of their own, since the doctor makes them. */
+/** Read permissions need no check, because the doctor does those reads. */
 async function permissions(api: Kubernetes, object: ObjectReference, storeNamespace: string): Promise<Finding[]> {
   const { namespace, name } = object;
   const { group, plural } = kindOf(object).resource;
@@ -45,6 +45,11 @@ async function permissions(api: Kubernetes, object: ObjectReference, storeNamesp
     [{ verb: "create", resource: "events", namespace }, "warning", "changes leave no Event"],
     [{ verb: "create", ...store }, "warning", "no history is kept"],
     [{ verb: "patch", ...store }, "warning", "no history is kept"],
+    [
+      { verb: "patch", ...store, name: storeEntryName("state", object) },
+      "warning",
+      "your own minimum is not backed up",
+    ],
   ];
   const findings: Finding[] = [];
   for (const [resourceAttributes, level, effect] of needs) {

@@ -1,9 +1,9 @@
 import { quantityToScalar } from "@kubernetes/client-node/dist/util.js";
-import { type KubernetesObject, kubernetesObject } from "../autoscalers/kind.ts";
+import { z } from "zod";
+import { type AutoscalerFields, type KubernetesObject, kubernetesObject } from "../autoscalers/kind.ts";
 import { describeObject, kindOf, KINDS } from "../autoscalers/kinds.ts";
 import { TargetError } from "../errors.ts";
-import type { LiveAutoscaler } from "../floor/autoscaler.ts";
-import { decodePin, decodeState, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
+import type { Notice } from "../floor/reasons.ts";
 import type { ObjectReference } from "../target.ts";
 import type { Kubernetes } from "./api.ts";
 import { type Handle, openHandle } from "./handle.ts";
@@ -25,26 +25,26 @@ export function controllerOf({ metadata }: KubernetesObject): { kind: string; na
   return metadata.ownerReferences.find(({ controller }) => controller);
 }
 
-function refuseControlled(reference: ObjectReference, object: KubernetesObject): void {
-  const owner = controllerOf(object);
-  if (!owner) return;
+function controlledNotice(reference: ObjectReference, owner: { kind: string; name: string }): Notice {
   const setting = KINDS.find(({ name }) => name === owner.kind)?.setting;
   const advice = setting
-    ? `Point the target at it instead: ${setting}: ${reference.namespace}/${owner.name}`
-    : "Turn off its autoscaling (in KServe, autoscaler class external) and point the target at an HPA of your own.";
+    ? `Point the target at that object instead: ${setting}: ${reference.namespace}/${owner.name}`
+    : "Set observe: true, and give the floor to that controller as the metric forewarm_floor_replicas.";
   const problem = `${describeObject(reference)} belongs to the ${owner.kind} ${owner.name}, which would undo any change.`;
-  throw new TargetError("owned-by-controller", `${problem} ${advice}`);
+  return { code: "owned-by-controller", message: `${problem} ${advice}` };
 }
 
-export function toAutoscaler(reference: ObjectReference, object: KubernetesObject): LiveAutoscaler {
-  refuseControlled(reference, object);
-  const { metadata } = object;
-  const { workload, scaling, hpaName, ...floor } = kindOf(reference).read(object, parseQuantity);
-  const state = metadata.annotations[STATE_ANNOTATION];
-  return {
-    ...floor,
-    ...decodePin(metadata.annotations[PIN_ANNOTATION]),
-    state: state === undefined ? undefined : decodeState(state),
-    live: { reference, workload, scaling, hpaName, metadata },
-  };
+export function readFields(reference: ObjectReference, object: KubernetesObject): AutoscalerFields {
+  try {
+    const fields = kindOf(reference).read(object, parseQuantity);
+    const owner = controllerOf(object);
+    return owner ? { ...fields, refusal: controlledNotice(reference, owner) } : fields;
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const [{ path, message }] = error.issues as [z.core.$ZodIssue];
+    throw new TargetError(
+      "unsupported-mode",
+      `${describeObject(reference)} cannot be read: ${z.core.toDotPath(path)}: ${message}. Correct that field.`,
+    );
+  }
 }

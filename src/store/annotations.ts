@@ -26,6 +26,7 @@ const storedState = z.object({
   reverts: count.default(0),
   raisedAt: time.optional(),
   contestedUntil: time.optional(),
+  manifestValue: count.optional(),
 });
 
 // People type this one, so they may leave the version out.
@@ -63,19 +64,20 @@ export function encodeState(state: FloorState): string {
     reverts: state.reverts || undefined,
     raisedAt: optionalTime(state.raisedAtMs),
     contestedUntil: optionalTime(state.contestedUntilMs),
+    manifestValue: state.manifestValue,
   } satisfies z.input<typeof storedState>);
 }
 
-/** An unreadable record is never overwritten: it may be the only trace of the user's own value. */
-export function decodeState(text: string): FloorState {
+/** An unreadable state is never overwritten: it may be the only trace of the user's own value. */
+export function decodeState(text: string, place = `The annotation ${STATE_ANNOTATION}`): FloorState {
   const stored = parseJson(text);
   const { data } = storedState.safeParse(stored);
   if (!data) {
     const isNewer = z.object({ version: z.number().gt(VERSION) }).safeParse(stored).success;
     const advice = isNewer
       ? "was written by a newer Forewarm. Upgrade this one."
-      : "is damaged. Set the minimum to your own resting value, then remove the annotation.";
-    throw new TargetError("bad-annotation", `The annotation ${STATE_ANNOTATION} ${advice}`);
+      : "is damaged. Set the minimum to your own resting value, then remove it.";
+    throw new TargetError("bad-annotation", `${place} ${advice}`);
   }
   const { userValue, written, forecastFloor, loadReplicas, reverts } = data;
   return {
@@ -89,6 +91,7 @@ export function decodeState(text: string): FloorState {
     reverts,
     raisedAtMs: data.raisedAt,
     contestedUntilMs: data.contestedUntil,
+    manifestValue: data.manifestValue,
   };
 }
 

@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
-import { CAPACITY_SIGNALS, type LearnedCapacity } from "../learning/capacity.ts";
 import type { Start } from "../learning/cold-start.ts";
 import { DEMAND_COLUMNS, HEALTH_COLUMNS, type Measurements, STEP_MS } from "../learning/measurements.ts";
+import { CAPACITY_SIGNALS, type LearnedCapacity } from "../learning/stored-capacity.ts";
 
 /** What is kept of one target between runs. */
 export interface StoredHistory {

@@ -16,5 +16,5 @@ export interface StoreEntry extends StoreContent {
 export interface Store {
   read(name: string): Promise<StoreEntry>;
   /** Replaces the entry's content. Fails with the code "conflict" if someone else wrote it after it was read. */
-  write(entry: StoreEntry, content: StoreContent): Promise<void>;
+  write(entry: StoreEntry, content: StoreContent): Promise<StoreEntry>;
 }

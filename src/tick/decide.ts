@@ -1,6 +1,6 @@
 import type { Autoscaler, Change, FloorState, FloorValue } from "../floor/autoscaler.ts";
 import { allClaims, chooseFloor } from "../floor/choose.ts";
-import { type Ownership, readOwnership } from "../floor/ownership.ts";
+import { otherOwner, type Ownership, readOnlyReason, readOwnership, userValueOf } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { wouldCut } from "../floor/restore.ts";
 import { calendarClaim } from "../floor/schedules.ts";
@@ -30,7 +30,13 @@ function sameExceptTick(first: FloorState | undefined, second: FloorState | unde
   return keys.every((key) => key === "tickMs" || first[key] === second[key]);
 }
 
-function stateFor(floor: number, ownership: Ownership, proposal: Proposal, tickMs: number): FloorState {
+function stateFor(
+  { writers }: Autoscaler,
+  floor: number,
+  ownership: Ownership,
+  proposal: Proposal,
+  tickMs: number,
+): FloorState {
   const { userValue, reverts, contestedUntilMs } = ownership;
   const isOurs = floor !== (userValue ?? 0);
   const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = proposal.state;
@@ -45,6 +51,7 @@ function stateFor(floor: number, ownership: Ownership, proposal: Proposal, tickM
     reverts,
     raisedAtMs: isOurs && reverts > 0 ? (ownership.raisedAtMs ?? tickMs) : undefined,
     contestedUntilMs,
+    manifestValue: writers?.manifestValue,
   };
 }
 
@@ -56,7 +63,8 @@ function changeFor(
 ): Change | undefined {
   const value = state ? state.written : userValue;
   if (removePin) return { value, state, pin: null };
-  return value === autoscaler.value && sameExceptTick(autoscaler.state, state) ? undefined : { value, state };
+  const isSame = value === autoscaler.value && sameExceptTick(autoscaler.state, state) && !autoscaler.isStateLost;
+  return isSame ? undefined : { value, state };
 }
 
 /** The part of a raised floor that an observed target's load still needs. It can only fall. */
@@ -64,14 +72,13 @@ function stillNeeded(
   { autoscaler, replicasByMetrics = Infinity }: Situation,
   { state: { loadReplicas = 0 } }: Proposal,
 ): { replicas?: number; notices: Notice[] } {
-  if (!wouldCut(autoscaler, loadReplicas, replicasByMetrics)) return { notices: [] };
+  if (!wouldCut(autoscaler, userValueOf(autoscaler) ?? 0, loadReplicas, replicasByMetrics)) return { notices: [] };
   const replicas = Math.min(loadReplicas, autoscaler.value ?? 0);
   const message = `The load needs ${replicas} replicas, and only Forewarm's floor keeps them, so the floor is lowered as the load falls. \`forewarm restore --force\` releases it now.`;
   return { replicas, notices: [{ code: "release-waiting", message }] };
 }
 
-/** Chooses the floor, and what to write to the object. */
-export function decide(situation: Situation, proposal: Proposal, grant: Grant): Decision {
+function decideAsOwner(situation: Situation, proposal: Proposal, grant: Grant): Decision {
   const { target, autoscaler, nowMs } = situation;
   const tickMs = tickOf(target, nowMs);
   const { state, blocked } = autoscaler;
@@ -85,8 +92,10 @@ export function decide(situation: Situation, proposal: Proposal, grant: Grant): 
   const choice = chooseFloor(target, autoscaler, claims);
 
   // An observed target keeps no state, which releases its floor. A pin is a person's choice, so it applies even then.
-  const applied = target.observe && !pin ? stillNeeded(situation, proposal) : choice;
-  const next = applied.replicas === undefined ? undefined : stateFor(applied.replicas, ownership, proposal, tickMs);
+  const isReleasing = (target.observe && !pin) || autoscaler.refusal;
+  const applied = isReleasing ? stillNeeded(situation, proposal) : choice;
+  const next =
+    applied.replicas === undefined ? undefined : stateFor(autoscaler, applied.replicas, ownership, proposal, tickMs);
   const notices = [
     ...(blocked ? [blocked] : []),
     ...[...new Set([autoscaler, situation, ownership, proposal, grant, choice, applied])].flatMap(
@@ -104,4 +113,17 @@ export function decide(situation: Situation, proposal: Proposal, grant: Grant): 
     claims: allClaims(target, autoscaler, claims),
     change: changeFor(autoscaler, ownership.userValue, next, hasExpired),
   };
+}
+
+/** Chooses the floor, and what to write to the object. On an object that may not be raised, the floor is only reported. */
+export function decide(situation: Situation, proposal: Proposal, grant: Grant): Decision {
+  const { target, autoscaler, nowMs } = situation;
+  const decision = decideAsOwner(situation, proposal, grant);
+  const readOnly = readOnlyReason(autoscaler, nowMs);
+  if (!readOnly) return decision;
+  // Forewarm may still release a floor of its own, but never another install's.
+  const change = otherOwner(autoscaler, nowMs) ? undefined : decision.change;
+  const notices = decision.notices.filter(({ code }) => code !== "release-waiting" || change);
+  if (target.observe) return { ...decision, change, notices: [{ ...readOnly, code: "read-only" }, ...notices] };
+  return { ...decision, change, reason: readOnly.code, message: readOnly.message, notices: [readOnly, ...notices] };
 }

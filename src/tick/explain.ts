@@ -1,4 +1,4 @@
-import { userValueOf } from "../floor/ownership.ts";
+import { readOnlyReason, restingFloor, userValueOf } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { type Basis, type TargetResult, withNotices } from "../floor/result.ts";
 import { checkWarmUp } from "../floor/workload.ts";
@@ -9,9 +9,20 @@ import type { Forecast, Observation, Proposal } from "./types.ts";
 function warmUpNotices({ target, autoscaler, workload, pods, nowMs }: Observation, floor: number): Notice[] {
   const { state, value, blocked } = autoscaler;
   const raised = Math.min(value ?? 0, floor);
-  if (!workload || !state || blocked || raised <= (userValueOf(autoscaler) ?? 0)) return [];
+  if (!workload || !state || blocked || readOnlyReason(autoscaler, nowMs) || raised <= (userValueOf(autoscaler) ?? 0))
+    return [];
   const timing = { sinceMs: state.tickMs, coldStartMs: target.coldStartMs, nodeWaitMs: pods.nodeWaitMs };
   return checkWarmUp({ ...timing, replicas: workload.replicas, floor: raised }, nowMs);
+}
+
+function idleSchedules({ target, autoscaler }: Observation): Notice[] {
+  const resting = restingFloor(target, autoscaler);
+  return target.schedules
+    .filter(({ minReplicas }) => minReplicas < resting)
+    .map(({ name, minReplicas }) => ({
+      code: "schedule-below-resting",
+      message: `The schedule "${name}" has no effect: it asks for ${minReplicas}, and the resting floor is ${resting}. A schedule can only raise the floor. Lower the resting floor, and schedule the busy hours instead.`,
+    }));
 }
 
 /** Adds what the decision was based on, and whether earlier raises have worked. */
@@ -32,5 +43,8 @@ export function explain(
     coldStartSeconds: target.coldStartMs / SECOND_MS,
     origins: { ...history.origins, ...pods.origins },
   };
-  return { ...withNotices(result, warmUpNotices(observation, result.floor ?? 0)), basis };
+  return {
+    ...withNotices(result, [...warmUpNotices(observation, result.floor ?? 0), ...idleSchedules(observation)]),
+    basis,
+  };
 }

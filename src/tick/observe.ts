@@ -1,5 +1,5 @@
 import { hasCode, messageOf, TargetError } from "../errors.ts";
-import { type Autoscaler, DEFAULT_AUTOSCALER } from "../floor/autoscaler.ts";
+import { type Autoscaler, DEFAULT_AUTOSCALER, withReplicaCount } from "../floor/autoscaler.ts";
 import type { Notice } from "../floor/reasons.ts";
 import type { Workload } from "../floor/workload.ts";
 import { learnFromPods } from "../learning/learn.ts";
@@ -36,7 +36,7 @@ export async function observe(
   nowMs: number,
   signal?: AbortSignal,
 ): Promise<Observation> {
-  if (config.error) throw new TargetError("bad-config", config.error);
+  if (config.error) throw new TargetError(config.error.code, config.error.message);
   const { cluster, source } = services;
   const tickMs = tickOf(config, nowMs);
   const autoscaler: Autoscaler = cluster && config.object ? await cluster.read(config.object) : DEFAULT_AUTOSCALER;
@@ -50,13 +50,24 @@ export async function observe(
   return {
     target: withProfile(config, { ...history.profile, ...pods.profile }),
     nowMs,
-    autoscaler,
+    autoscaler: withReplicaCount(autoscaler, workload),
     replicasByMetrics: hpaStatus?.replicasByMetrics,
     workload,
     pods,
     history,
     stored,
     notices: [...stored.notices, ...notices, ...history.notices],
+  };
+}
+
+/** A plan or a replay shows what Forewarm would do, even on an object that it may not change. */
+function asIfWritable(observation: Observation): Observation {
+  const { autoscaler, notices } = observation;
+  const { refusal } = autoscaler;
+  return {
+    ...observation,
+    autoscaler: { ...autoscaler, refusal: undefined, otherInstall: undefined },
+    notices: refusal ? [{ code: "read-only", message: refusal.message }, ...notices] : notices,
   };
 }
 
@@ -67,7 +78,7 @@ export async function observeReadOnly(
   nowMs: number,
 ): Promise<Observation> {
   try {
-    return await observe(services, config, nowMs);
+    return asIfWritable(await observe(services, config, nowMs));
   } catch (error) {
     if (!hasCode(error, "no-cluster")) throw error;
     const observation = await observe({ ...services, cluster: undefined }, config, nowMs);

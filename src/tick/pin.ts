@@ -8,7 +8,7 @@ import type { Decision, Forecast } from "./types.ts";
 /** The usual decision with a new pin or none, so that the pin and the floor change in one patch. */
 export function decideWithPin(situation: Situation, forecast: Forecast, pin: Pin | null): Decision {
   const { target, autoscaler, nowMs } = situation;
-  // A person's command is never a stale tick, even from a machine whose clock is behind.
+  // A person's command is never a stale tick, even from a machine whose clock is behind. It applies whichever install owns the object.
   const state = autoscaler.state && {
     ...autoscaler.state,
     tickMs: Math.min(autoscaler.state.tickMs, tickOf(target, nowMs)),
@@ -17,7 +17,7 @@ export function decideWithPin(situation: Situation, forecast: Forecast, pin: Pin
     target,
     nowMs,
     notices: [],
-    autoscaler: { ...autoscaler, state, pin: pin ?? undefined, notices: [] },
+    autoscaler: { ...autoscaler, state, pin: pin ?? undefined, otherInstall: undefined, notices: [] },
   };
   const proposal = propose(changed, forecast);
   const decision = decide(changed, proposal, grantAlone(proposal));

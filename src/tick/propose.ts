@@ -13,7 +13,7 @@ export function propose({ target, autoscaler: { state }, nowMs }: Situation, for
   const sizing = size(demand, target);
   const usualBefore = outage?.previous ? size(outage.previous, target).replicas : 0;
   const proposal = outage
-    ? claimInOutage(target, demand, { cause: outage.cause, usual: sizing.replicas, usualBefore }, state)
+    ? claimInOutage(demand, { cause: outage.cause, usual: sizing.replicas, usualBefore }, state)
     : claimFromForecast(target, demand, sizing);
   return { ...proposal, upperRps: sizing.upperRps };
 }

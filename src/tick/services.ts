@@ -1,6 +1,8 @@
 import type { HpaStatus } from "../autoscalers/hpa.ts";
 import type { Change, LiveAutoscaler, LiveObject } from "../floor/autoscaler.ts";
+import type { Notice } from "../floor/reasons.ts";
 import type { Workload } from "../floor/workload.ts";
+import type { Quota } from "../pool/quota.ts";
 import type { Prometheus } from "../sources/prometheus/client.ts";
 import type { HistorySource } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
@@ -13,17 +15,33 @@ export interface FloorEvent {
   timeMs: number;
 }
 
+export interface ListedAutoscaler {
+  reference: ObjectReference;
+  uid: string;
+  annotations: Record<string, string>;
+  /** Whether any install of Forewarm has state on it. */
+  isManaged: boolean;
+  /** Whether this install owns it. */
+  isOwn: boolean;
+}
+
 export interface Cluster {
+  /** The autoscalers of one namespace, or of all. */
+  list(namespace: string | undefined): Promise<ListedAutoscaler[]>;
   read(object: ObjectReference): Promise<LiveAutoscaler>;
   readWorkload(live: LiveObject): Promise<Workload>;
   /** Where the HPA cannot be read, its metrics are taken to ask for no replicas. */
   readHpaStatus(live: LiveObject): Promise<HpaStatus>;
   hasPod(namespace: string, name: string): Promise<boolean>;
   /** Fails with the code "conflict" if the object has changed since it was read. */
-  write(live: LiveObject, change: Change): Promise<LiveObject>;
-  /** Removes Forewarm's managedFields entry, so that the user's server-side apply does not conflict with it. */
-  releaseFields(live: LiveObject): Promise<void>;
-  emitEvent(live: LiveObject, event: FloorEvent): Promise<void>;
+  write(autoscaler: LiveAutoscaler, change: Change): Promise<LiveAutoscaler>;
+  /** Tidies up after a decision. With `leaseMs`, this install also takes or renews its ownership of the object. */
+  settle(autoscaler: LiveAutoscaler, leaseMs: number | undefined): Promise<Notice[]>;
+  emitEvent(object: ObjectReference & { uid: string }, event: FloorEvent): Promise<void>;
+  readQuota(namespace: string, name: string): Promise<Quota>;
+  listQuotas(namespace: string): Promise<Quota[]>;
+  /** The name under which the API server knows the caller. */
+  readUserName(): Promise<string>;
 }
 
 /** The adapters that a job is given. A job that only reads can work without a cluster. */

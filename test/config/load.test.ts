@@ -98,7 +98,7 @@ describe("a config", () => {
   });
 
   it("suggests the near target", () => {
-    expect(() => selectTargets(parse(CLEAN), "lama")).toThrow('Did you mean "llama"?');
+    expect(() => selectTargets(parse(CLEAN).targets, "lama")).toThrow('Did you mean "llama"?');
   });
 
   it("is either read or refused with its file and line, whatever is typed into it", () => {

@@ -56,9 +56,10 @@ describe("missing history", () => {
     expect(llama.tick(600, forecastOf(5, START_MS + 10 * HOUR_MS, START_MS)).codes).toEqual(["history-gap"]);
     expect(llama.tick(23 * 60 + 55, NO_HISTORY)).toMatchObject({ floor: 5, reason: "last-forecast" });
     expect(llama.tick(24 * 60, NO_HISTORY)).toMatchObject({
-      floor: 1,
+      floor: 5,
       codes: ["prometheus-unavailable", "no-forecast"],
     });
+    expect([30, 36, 42, 48].map((hours) => llama.tick(hours * 60, NO_HISTORY).floor)).toEqual([4, 3, 2, 1]);
   });
 
   it("starts a new count after history has come back", () => {
@@ -81,9 +82,8 @@ describe("missing history", () => {
   ])("that starts %s", (_, previousReplicas, floors) => {
     const llama = object();
     const stored = (minutes: number, replicas: number) =>
-      llama.tick(minutes, ({ target, autoscaler }) =>
+      llama.tick(minutes, ({ autoscaler }) =>
         claimInOutage(
-          target,
           { timeMs: START_MS + minutes * MINUTE_MS, load: { timeMs: START_MS } },
           { cause: { code: "prometheus-unavailable", message: "" }, usual: replicas, usualBefore: previousReplicas },
           autoscaler.state,
@@ -91,6 +91,21 @@ describe("missing history", () => {
       ).floor;
     llama.tick(0, 11);
     expect([stored(5, 2), stored(600, 11)]).toEqual(floors);
+  });
+
+  it("never cuts what the stored pattern says is in use, however long it lasts", () => {
+    const llama = object();
+    llama.tick(0, 12);
+    const outage = { cause: { code: "prometheus-unavailable", message: "" }, usual: 12, usualBefore: 12 };
+    const after = (hours: number) =>
+      llama.tick(hours * 60, ({ autoscaler }) =>
+        claimInOutage({ timeMs: START_MS + hours * HOUR_MS, load: { timeMs: START_MS } }, outage, autoscaler.state),
+      );
+    expect([1, 24, 200].map(after)).toMatchObject([
+      { floor: 12, codes: { length: 1 } },
+      { floor: 12, codes: [expect.anything(), "no-forecast"] },
+      { floor: 12 },
+    ]);
   });
 
   it("fails a target that has never had any", () => {
@@ -110,11 +125,10 @@ describe("reverts", () => {
 
   it("end in contested even when each raise outlives a tick", () => {
     expect(revertEvery(10, 3).tick(30, 5)).toMatchObject({ floor: 1, reason: "contested" });
-    expect(revertEvery(60, 3).tick(180, 5)).toMatchObject({ floor: 1, reason: "contested" });
   });
 
-  it("do not add up when they are ordinary deploys two hours apart", () => {
-    expect(revertEvery(120, 5).tick(600, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
+  it.each([20, 60, 120])("do not add up when they are ordinary deploys %d minutes apart", (minutes) => {
+    expect(revertEvery(minutes, 5).tick(5 * minutes, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
   });
 
   it("are tried against once more after six hours", () => {
@@ -140,15 +154,15 @@ it("raises a pin of zero to the lowest floor that an HPA accepts", () => {
   });
 });
 
-it("keeps what an observed target's load needs while history is missing, for a day at most", () => {
+it("keeps what an observed target's load needs while history is missing, for two days at most", () => {
   const state = { userValue: 1, written: 11, tickMs: START_MS, forecastFloor: 11, loadReplicas: 10, reverts: 0 };
   let autoscaler: Autoscaler = { value: 11, lowest: 1, maximum: 20, notices: [], state };
-  const floors = [1, 24, 25].map((hours) => {
+  const floors = [1, 24, 37, 49].map((hours) => {
     const situation = { target: targetOf({ observe: true }), autoscaler, propose: NO_HISTORY, replicasByMetrics: 0 };
     autoscaler = afterChange(autoscaler, decideOn({ ...situation, nowMs: START_MS + hours * HOUR_MS }).change);
     return autoscaler.value;
   });
-  expect(floors).toEqual([10, 10, 1]);
+  expect(floors).toEqual([10, 10, 6, 1]);
 });
 
 it("does not fail a new model whose capacity is still to be learned", () => {

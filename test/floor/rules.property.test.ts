@@ -55,7 +55,8 @@ function floorByTheRules(world: World, demand: number | null, reason: string) {
   const { target, autoscaler, nowMs, userValue } = world;
   if (isPinned(world)) return autoscaler.pin!.replicas;
   if (reason === "contested") return userValue;
-  const held = tickOf(target, nowMs) - world.troubleSinceMs < TROUBLE_LIMIT_MS ? world.lastForecast : 0;
+  const daysMissing = (tickOf(target, nowMs) - world.troubleSinceMs) / TROUBLE_LIMIT_MS;
+  const held = daysMissing <= 1 ? world.lastForecast : Math.ceil(Math.max(0, 2 - daysMissing) * world.lastForecast);
   const scheduled = calendarClaim(target, tickOf(target, nowMs))?.replicas ?? 0;
   return Math.max(userValue, target.minReplicas, scheduled, Math.min(demand ?? held, target.maxFloor ?? Infinity));
 }
@@ -82,7 +83,7 @@ function checkTick(world: World, demand: number | null) {
   expect(message).toMatch(/\.$/);
   expect(decideOn({ target, autoscaler: stored, propose, nowMs }).change).toBeUndefined();
 
-  if (onlyObserves || tickMs - world.troubleSinceMs >= TROUBLE_LIMIT_MS) world.lastForecast = 0;
+  if (onlyObserves) world.lastForecast = 0;
   Object.assign(world, { autoscaler: stored, seenValue: after.value }, onlyObserves && { troubleSinceMs: Infinity });
 }
 

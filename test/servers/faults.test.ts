@@ -74,10 +74,7 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
         kind,
         [{ applied: NEEDED, userValue: USER_VALUE }],
       ]);
-      expect([kind, JSON.stringify((await readObject(api, object)).metadata.managedFields)]).not.toMatchObject([
-        kind,
-        expect.stringContaining('"forewarm"'),
-      ]);
+      expect([kind, JSON.stringify((await readObject(api, object)).metadata.managedFields)]).not.toMatchObject([kind, expect.stringContaining('"forewarm"')]);
     }
     return seen;
   }

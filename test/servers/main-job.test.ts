@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { pin } from "../../jobs/pin.ts";
 import { restore } from "../../jobs/restore.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
@@ -137,15 +138,25 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(await llama.tick(AFTER_MS, {}, down)).toMatchObject(held);
     expect(await llama.tick(AFTER_MS + 23 * HOUR_MS, {}, down)).toMatchObject(held);
     const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 2 }];
-    expect(await llama.tick(AFTER_MS + DAY_MS, { schedules }, down)).toMatchObject({ applied: 2, status: "failed" });
+    expect(await llama.tick(AFTER_MS + DAY_MS, { schedules }, down)).toMatchObject({
+      applied: floor,
+      status: "failed",
+    });
+    expect(await llama.tick(AFTER_MS + 2 * DAY_MS, { schedules }, down)).toMatchObject({
+      applied: 2,
+      status: "failed",
+    });
   });
 
-  it("goes on with the season when samples stop, for a day", async () => {
+  it("goes on with the season when samples stop, and fails after a day", async () => {
     const llama = await workload();
     const nextPeak = await llama.tick(BEFORE_MS + DAY_MS);
     expect(nextPeak).toMatchObject({ status: "degraded", notices: [{ code: "history-gap" }] });
     expect(nextPeak.floor).toBeGreaterThanOrEqual(8);
-    expect(await llama.tick(BEFORE_MS + 2 * DAY_MS)).toMatchObject({ floor: 1, notices: [{ code: "no-forecast" }] });
+    expect(await llama.tick(BEFORE_MS + 2 * DAY_MS)).toMatchObject({
+      floor: nextPeak.floor,
+      notices: [{ code: "history-gap" }, { code: "no-forecast" }],
+    });
   });
 
   it("declines to restore what only the floor holds, with or without a config, unless forced", async () => {
@@ -162,6 +173,19 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(await llama.floor()).toBe(floor);
     expect((await forewarm([...all, "--force"], { KUBECONFIG: plane.adminKubeconfig })).exitCode).toBe(0);
     expect(await llama.floor()).toBe(1);
+  });
+
+  it("declines a pin that would remove replicas that the load needs, unless forced", async () => {
+    const llama = await workload();
+    const { floor } = await llama.tick(DURING_MS);
+    const { services, targets } = llama.connect();
+    const request = { replicas: 3, lengthMs: HOUR_MS };
+    expect(await pin(services, targets, request, DURING_MS)).toMatchObject([
+      { reason: "pin-declined", applied: floor },
+    ]);
+    expect(await pin(services, targets, { ...request, force: true }, DURING_MS)).toMatchObject([
+      { reason: "pinned", applied: 3 },
+    ]);
   });
 
   it("in observe mode, lets go of a busy fleet only as its load falls", async () => {

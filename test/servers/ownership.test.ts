@@ -14,7 +14,9 @@ const managers = (object) => object.metadata.managedFields.map(({ manager }) => 
 describe.skipIf(!plane)("a pin", () => {
   it("holds against the schedule, then expires", async () => {
     const llama = await createWorkload({ target: always });
-    expect((await llama.cli("pin", "2", "--for", "2h")).stdout).toContain("floor 1 -> 2 (pinned)");
+    expect((await llama.cli("pin", "2", "--for", "2h", "--reason", "load test")).stdout).toMatch(
+      /floor 1 -> 2 \(pinned\).* by system:serviceaccount:.*"load test"/,
+    );
     expect(await llama.tick(Date.now() + HOUR_MS)).toMatchObject({ applied: 2, reason: "pinned" });
     expect(await llama.tick(Date.now() + 2 * HOUR_MS)).toMatchObject({
       applied: 6,
@@ -60,7 +62,7 @@ describe.skipIf(!plane)("beside a deploy tool", () => {
     const llama = await createWorkload({ target: officeHours });
     const { services, targets } = llama.connect();
     const state = { userValue: 1, written: 6, tickMs: MORNING_MS, reverts: 0 };
-    await services.cluster.write((await services.cluster.read(targets[0]!.object!)).live, { value: 6, state });
+    await services.cluster.write(await services.cluster.read(targets[0]!.object!), { value: 6, state });
     await expect(llama.deploy(hpaManifest())).rejects.toThrow("conflict");
     expect(await llama.tick(ticksLater(1))).toMatchObject({ previous: 6, applied: 6 });
     await expect(llama.deploy(hpaManifest())).resolves.toContain("applied");
@@ -146,6 +148,26 @@ describe.skipIf(!plane)("a ScaledObject", () => {
     expect(JSON.parse(all.stdout).targets).toMatchObject([{ reason: "restored", previous: 6, applied: 1 }]);
   });
 
+  it.each(["scale-in", "scale-out"])("is still raised while its %s is paused, which is reported", async (direction) => {
+    const annotations = { [`autoscaling.keda.sh/paused-${direction}`]: "true" };
+    const llama = await createWorkload({ target: officeHours, autoscaler: scaledObjectManifest({}, { annotations }) });
+    expect(await llama.tick(MORNING_MS)).toMatchObject({
+      applied: 6,
+      status: "degraded",
+      notices: [{ code: `keda-${direction}-paused` }],
+    });
+  });
+
+  it("is reported when a failing trigger keeps its workload at zero", async () => {
+    const status = { conditions: [{ type: "Ready", status: "False", reason: "TriggerError" }] };
+    const llama = await createWorkload({ target: officeHours, autoscaler: { ...scaledObjectManifest(), status } });
+    await expect.poll(llama.podCount).toBe(1);
+    expect((await llama.tick(MORNING_MS)).reason).toBe("schedule");
+    await llama.kubectl("scale", "deployment/llama", "--replicas=0");
+    await expect.poll(llama.podCount).toBe(0);
+    expect((await llama.tick(MORNING_MS)).reason).toBe("keda-trigger-failing");
+  });
+
   it.each([
     ["keda-paused", {}, { "autoscaling.keda.sh/paused": "true" }],
     ["keda-paused", {}, { "autoscaling.keda.sh/paused-replicas": "0" }],
@@ -184,6 +206,25 @@ describe.skipIf(!plane)("a target that cannot be served", () => {
       },
       { status: "ok", applied: 6 },
     ]);
+  });
+
+  it("fails alone, and keeps its floor, when its own settings are wrong", async () => {
+    const [broken, sound] = [await createWorkload({ target: always }), await createWorkload({ target: always })];
+    await broken.tick(Date.now());
+    const events = [{ from: "2027-03-02", to: "2027-03-01 09:00", minReplicas: 2 }];
+    const targets = [
+      { name: "broken", hpa: `${broken.namespace}/llama`, events },
+      { hpa: `${sound.namespace}/llama`, ...always },
+    ];
+    const config = scratchFile("forewarm.yaml", JSON.stringify({ storeNamespace: sound.namespace, targets }));
+    const { exitCode, stdout } = await forewarm(["run", "--config", config, "--json"], {
+      KUBECONFIG: plane.adminKubeconfig,
+    });
+    expect(JSON.parse(stdout).targets).toMatchObject([
+      { reason: "bad-config", message: expect.stringContaining("events[0].to") },
+      { applied: 6 },
+    ]);
+    expect([exitCode, await broken.floor()]).toEqual([1, 6]);
   });
 
   it("is reported as not found", async () => {

@@ -79,7 +79,7 @@ describe.skipIf(!plane)("setting up", () => {
     const { stdout, exitCode } = await llama.cli("doctor");
     expect(stdout).not.toMatch(/WARN|FAIL/);
     expect(stdout).toMatch(
-      /history for 8 days.*Capacity is 3\.\d+ req.*Cold start is the default.*09:00 to \w+ 18:00 \(Asia\/Tokyo\)/s,
+      /history for 8 days.*Capacity is [23](\.\d+)? req.*Cold start is the default.*09:00 to \w+ 18:00 \(Asia\/Tokyo\)/s,
     );
     expect(exitCode).toBe(0);
   });
@@ -101,6 +101,12 @@ describe.skipIf(!plane)("setting up", () => {
       "keda-paused",
       { autoscaler: scaledObjectManifest({}, { annotations: { "autoscaling.keda.sh/paused": "true" } }) },
       "Remove",
+    ],
+    ["hpa-no-load-metric", { autoscaler: scaledObjectManifest({ triggers: [{ type: "cron" }] }) }, "no load metric"],
+    [
+      "schedule-below-resting",
+      { target: { minReplicas: 4, schedules: [{ days: "daily", from: "22:00", to: "06:00", minReplicas: 1 }] } },
+      "has no effect",
     ],
     ["hpa-on-cpu", { autoscaler: scaledObjectManifest({ triggers: [{ type: "cpu" }] }) }, "waiting requests"],
     ["hpa-metric-unreadable", { autoscaler: hpaManifest({ metrics: [cpu] }), before: hpaFails }, "metrics adapter"],

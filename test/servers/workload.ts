@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { inject, onTestFinished, vi } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
+import { kindOf } from "../../src/autoscalers/kinds.ts";
 import { parseConfig } from "../../src/config/load.ts";
 import { statusOf } from "../../src/floor/reasons.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
@@ -22,12 +23,16 @@ export const RUN_RULES = [
     resourceNames: [name],
     verbs: ["get", "patch"],
   },
-  { apiGroups: ["keda.sh"], resources: ["scaledobjects"], resourceNames: [name], verbs: ["get", "patch"] },
+  {
+    apiGroups: ["keda.sh", "serving.kserve.io", "autoscaling.aibrix.ai"],
+    resources: ["scaledobjects", "inferenceservices", "llminferenceservices", "podautoscalers"],
+    resourceNames: [name],
+    verbs: ["get", "patch"],
+  },
   { apiGroups: [""], resources: ["events"], verbs: ["create"] },
   {
     apiGroups: ["apps", "leaderworkerset.x-k8s.io"],
     resources: ["deployments", "leaderworkersets"],
-    resourceNames: [name],
     verbs: ["get"],
   },
   { apiGroups: [""], resources: ["pods"], verbs: ["list"] },
@@ -131,7 +136,7 @@ export async function createWorkload({
   const kubeconfig = writeKubeconfig(plane, await inNamespace("create", "token", "forewarm"));
 
   let arePodsSet = false;
-  const pointer = { [autoscaler.kind === "ScaledObject" ? "scaledObject" : "hpa"]: `${namespace}/${name}` };
+  const pointer = { [kindOf(autoscaler).setting]: `${namespace}/${name}` };
   const configText = (changes: object = {}, url = prometheusUrl) =>
     JSON.stringify({
       prometheus: url && { url },
@@ -145,8 +150,7 @@ export async function createWorkload({
   /** The real adapters, for calling a job at a chosen time. */
   const connect = (changes?: object, url?: string) => {
     const config = parseConfig(configText(changes, url), "forewarm.yaml");
-    vi.stubEnv("KUBECONFIG", kubeconfig);
-    const api = connectKubernetes();
+    const api = connectAs(kubeconfig);
     return { api, services: liveServices(config, async () => api), targets: config.targets };
   };
 
@@ -194,6 +198,11 @@ export async function createWorkload({
     environment,
     cli: (...words: string[]) => forewarm([...words, "--config", configFile], environment),
   };
+}
+
+export function connectAs(kubeconfig: string) {
+  vi.stubEnv("KUBECONFIG", kubeconfig);
+  return connectKubernetes();
 }
 
 export const codesOf = (result) => result.notices.map(({ code }) => code);

@@ -36,8 +36,22 @@ export function apply(plane: ControlPlane, items: object[], ...flags: string[]) 
   return kubectl(plane, ["apply", "--server-side", "-f", "-", ...flags], { apiVersion: "v1", kind: "List", items });
 }
 
+const fields = (properties?: object, required?: string[]) => ({
+  type: "object",
+  "x-kubernetes-preserve-unknown-fields": true,
+  properties,
+  required,
+});
+const count = (minimum: number) => ({ type: "integer", minimum });
+
 /** A kind without its operator, which is enough for what Forewarm reads and patches. */
-const definition = (group: string, version: string, kind: string, plural = `${kind.toLowerCase()}s`) => ({
+const definition = (
+  group: string,
+  version: string,
+  kind: string,
+  spec?: object,
+  plural = `${kind.toLowerCase()}s`,
+) => ({
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
   metadata: { name: `${plural}.${group}` },
@@ -50,11 +64,32 @@ const definition = (group: string, version: string, kind: string, plural = `${ki
         name: version,
         served: true,
         storage: true,
-        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+        schema: { openAPIV3Schema: fields(spec && { spec }) },
       },
     ],
   },
 });
+
+const OPERATOR_DEFINITIONS = [
+  definition(
+    "serving.kserve.io",
+    "v1beta1",
+    "InferenceService",
+    fields({ predictor: fields({ minReplicas: count(0), maxReplicas: count(0) }) }, ["predictor"]),
+  ),
+  definition(
+    "serving.kserve.io",
+    "v1alpha2",
+    "LLMInferenceService",
+    fields({ scaling: fields({ minReplicas: count(1), maxReplicas: count(1) }, ["maxReplicas"]) }),
+  ),
+  definition(
+    "autoscaling.aibrix.ai",
+    "v1alpha1",
+    "PodAutoscaler",
+    fields({ minReplicas: count(0), maxReplicas: count(1) }, ["maxReplicas", "scaleTargetRef"]),
+  ),
+];
 
 function asFlags(settings: Record<string, string | number | boolean>) {
   return Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
@@ -101,6 +136,7 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
   await apply(plane, [
     definition("keda.sh", "v1alpha1", "ScaledObject"),
     definition("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet"),
+    ...OPERATOR_DEFINITIONS,
     ...metrics.manifests,
   ]);
   await kubectl(plane, ["wait", "--for=condition=Available", "apiservice/v1beta1.external.metrics.k8s.io"]);
@@ -109,7 +145,8 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
     kubeconfig: plane.adminKubeconfig,
     "secure-port": 0,
     "leader-elect": false,
-    controllers: "horizontalpodautoscaling,deployment,replicaset,serviceaccount,namespace,garbagecollector",
+    controllers:
+      "horizontalpodautoscaling,deployment,replicaset,serviceaccount,namespace,garbagecollector,resourcequota",
     "horizontal-pod-autoscaler-sync-period": process.env.HPA_SYNC_PERIOD ?? "1s",
     "kube-api-qps": 200,
     "kube-api-burst": 400,

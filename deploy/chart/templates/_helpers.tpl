@@ -37,7 +37,7 @@ containers:
     image: "{{ required "image.repository: name the image that you built from the Dockerfile" $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}"
     imagePullPolicy: {{ $values.image.pullPolicy }}
     args: {{ toJson .args }}
-    env: {{ toJson (concat (.env | default list) $values.env) }}
+    env: {{ toJson (concat (list (dict "name" "FOREWARM_INSTALL" "value" $name)) (.env | default list) $values.env) }}
     {{- with $values.secretName }}
     envFrom: [{ secretRef: { name: {{ quote . }} } }]
     {{- end }}

@@ -1,35 +1,70 @@
 {{- $name := include "forewarm.name" . }}
+{{- $config := .Values.config }}
+{{- /* Each kind of autoscaler, by its setting: the API group and the resource. */}}
+{{- $kinds := dict
+  "hpa" (list "autoscaling" "horizontalpodautoscalers")
+  "scaledObject" (list "keda.sh" "scaledobjects")
+  "inferenceService" (list "serving.kserve.io" "inferenceservices")
+  "llmInferenceService" (list "serving.kserve.io" "llminferenceservices")
+  "podAutoscaler" (list "autoscaling.aibrix.ai" "podautoscalers") }}
+{{- $workloadRules := list
+  (dict "apiGroups" (list "apps") "resources" (list "deployments" "statefulsets") "verbs" (list "get"))
+  (dict "apiGroups" (list "leaderworkerset.x-k8s.io") "resources" (list "leaderworkersets") "verbs" (list "get"))
+  (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list"))
+  (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")) }}
 {{- $byNamespace := dict }}
 {{- $stores := list "forewarm.notifications" }}
-{{- range .Values.config.targets }}
-  {{- $kind := ternary "hpa" "scaledobject" (hasKey . "hpa") }}
-  {{- $path := splitList "/" (required "config.targets: each needs hpa or scaledObject, as namespace/name" (.hpa | default .scaledObject)) }}
-  {{- $objects := get $byNamespace (first $path) | default (dict "hpa" list "scaledobject" list) }}
-  {{- $_ := set $byNamespace (first $path) (set $objects $kind (append (get $objects $kind) (last $path))) }}
-  {{- $stores = append $stores (printf "forewarm.%s.%s.%s" $kind (first $path) (last $path)) }}
+
+{{- range $target := $config.targets }}
+  {{- $isNamed := false }}
+  {{- range $setting, $resource := $kinds }}
+  {{- with get $target $setting }}
+    {{- $isNamed = true }}
+    {{- $path := splitList "/" . }}
+    {{- $rules := append (get $byNamespace (first $path) | default $workloadRules) (dict "apiGroups" (list (first $resource)) "resources" (rest $resource) "resourceNames" (rest $path) "verbs" (list "get" "patch")) }}
+    {{- /* The HPA that an operator makes may have any name. */}}
+    {{- if ne $setting "hpa" }}
+      {{- $rules = append $rules (dict "apiGroups" (list "autoscaling") "resources" (list "horizontalpodautoscalers") "verbs" (list "get")) }}
+    {{- end }}
+    {{- $_ := set $byNamespace (first $path) $rules }}
+    {{- range list "" "state." "recent." "ticks." "totals." }}
+      {{- $stores = append $stores (printf "forewarm.%s%s.%s" . (lower $setting) (join "." $path)) }}
+    {{- end }}
+  {{- end }}
+  {{- end }}
+  {{- if not $isNamed }}
+    {{- fail (printf "config.targets: each needs its autoscaler as namespace/name, in one of: %s" (keys $kinds | sortAlpha | join ", ")) }}
+  {{- end }}
 {{- end }}
+
+{{- range $config.discover }}
+  {{- $rules := get $byNamespace .namespace | default $workloadRules }}
+  {{- range $_, $resource := $kinds }}
+    {{- $rules = append $rules (dict "apiGroups" (list (first $resource)) "resources" (rest $resource) "verbs" (list "get" "list" "patch")) }}
+  {{- end }}
+  {{- $_ := set $byNamespace .namespace $rules }}
+{{- end }}
+
+{{- range $config.pools }}
+  {{- with .quota }}
+    {{- $path := splitList "/" . }}
+    {{- $rule := dict "apiGroups" (list "") "resources" (list "resourcequotas") "resourceNames" (rest $path) "verbs" (list "get") }}
+    {{- $_ := set $byNamespace (first $path) (append (get $byNamespace (first $path) | default list) $rule) }}
+  {{- end }}
+{{- end }}
+
 {{- $both := list $name (printf "%s-release" $name) }}
 {{- $roles := list }}
-
-{{- range $namespace, $objects := $byNamespace }}
-  {{- $rules := list
-    (dict "apiGroups" (list "apps") "resources" (list "deployments" "statefulsets") "verbs" (list "get"))
-    (dict "apiGroups" (list "leaderworkerset.x-k8s.io") "resources" (list "leaderworkersets") "verbs" (list "get"))
-    (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list"))
-    (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")) }}
-  {{- with $objects.hpa }}
-    {{- $rules = append $rules (dict "apiGroups" (list "autoscaling") "resources" (list "horizontalpodautoscalers") "resourceNames" . "verbs" (list "get" "patch")) }}
-  {{- end }}
-  {{- with $objects.scaledobject }}
-    {{- $rules = append $rules (dict "apiGroups" (list "keda.sh") "resources" (list "scaledobjects") "resourceNames" . "verbs" (list "get" "patch")) }}
-    {{- /* The HPA that KEDA makes may have any name. */}}
-    {{- $rules = append $rules (dict "apiGroups" (list "autoscaling") "resources" (list "horizontalpodautoscalers") "verbs" (list "get")) }}
-  {{- end }}
-  {{- $roles = append $roles (dict "name" (printf "%s.%s" $name $.Release.Namespace) "namespace" $namespace "accounts" $both "rules" $rules) }}
+{{- range $namespace, $rules := $byNamespace }}
+  {{- $roles = append $roles (dict "name" (printf "%s.%s" $name $.Release.Namespace) "namespace" $namespace "accounts" $both "rules" (uniq $rules)) }}
 {{- end }}
 
-{{- $roles = append $roles (dict "name" (printf "%s-store" $name) "namespace" (.Values.config.storeNamespace | default .Release.Namespace) "accounts" $both "rules" (list
-  (dict "apiGroups" (list "") "resources" (list "configmaps") "resourceNames" $stores "verbs" (list "get" "create" "patch")))) }}
+{{- /* The names of discovered targets' ConfigMaps are not known in advance. */}}
+{{- $storeRule := dict "apiGroups" (list "") "resources" (list "configmaps") "verbs" (list "get" "create" "patch") }}
+{{- if not $config.discover }}
+  {{- $_ := set $storeRule "resourceNames" $stores }}
+{{- end }}
+{{- $roles = append $roles (dict "name" (printf "%s-store" $name) "namespace" ($config.storeNamespace | default .Release.Namespace) "accounts" $both "rules" (list $storeRule)) }}
 {{- /* Only the hooks may stop the ticks and edit their config. */}}
 {{- $roles = append $roles (dict "name" (last $both) "namespace" .Release.Namespace "accounts" (rest $both) "rules" (list
   (dict "apiGroups" (list "" "batch" "apps") "resources" (list "configmaps" "cronjobs" "deployments") "resourceNames" (list $name) "verbs" (list "get" "patch"))

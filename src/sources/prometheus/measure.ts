@@ -3,7 +3,7 @@ import { messageOf, TargetError } from "../../errors.ts";
 import type { Autoscaler } from "../../floor/autoscaler.ts";
 import type { Notice } from "../../floor/reasons.ts";
 import type { Workload } from "../../floor/workload.ts";
-import { EVIDENCE_WINDOW_MS } from "../../learning/capacity.ts";
+import { EVIDENCE_WINDOW_MS } from "../../learning/evidence.ts";
 import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../../learning/measurements.ts";
 import { HOUR_MS } from "../../time.ts";
 import { badSamples, isRate } from "../samples.ts";
