@@ -1,17 +1,25 @@
+import { randomUUID } from "node:crypto";
 import { describeObject } from "../autoscalers/kinds.ts";
-import { mayHaveArrived } from "../errors.ts";
 import type { TargetResult } from "../floor/result.ts";
 import { alertMessage } from "../report/slack/alert-message.ts";
 import type { Slack } from "../slack/client.ts";
-import { editLedger } from "../store/ledger.ts";
+import { editLedger, type Ledger } from "../store/ledger.ts";
 import type { Store } from "../store/store.ts";
 import { objectOf, type TargetConfig, tickOf } from "../target.ts";
+import { CLAIM_TIMEOUT_MS, postClaimed } from "./claim.ts";
 import { trackAlerts } from "./track.ts";
 
 // The ledger must fit a ConfigMap.
 const MAX_UNSENT = 1000;
 
-/** Queues what started or cleared in a run. It comes after every patch, so it can delay or fail none. */
+function closeClaim(ledger: Ledger, id: string, isDelivered: boolean): void {
+  const claim = ledger.alertClaims?.find((each) => each.id === id);
+  if (!claim) return;
+  ledger.alertClaims = ledger.alertClaims!.filter((each) => each !== claim);
+  if (!isDelivered) ledger.unsent = [...claim.alerts, ...ledger.unsent].slice(-MAX_UNSENT);
+}
+
+/** Queues the alerts that started or cleared in a run, and those of a run that died while posting. */
 export async function noteAlerts(
   store: Store,
   targets: readonly TargetConfig[],
@@ -19,6 +27,10 @@ export async function noteAlerts(
   nowMs: number,
 ): Promise<void> {
   await editLedger(store, (ledger) => {
+    for (const claim of ledger.alertClaims ?? []) {
+      claim.seenMs ??= nowMs;
+      if (nowMs - claim.seenMs >= CLAIM_TIMEOUT_MS) closeClaim(ledger, claim.id, false);
+    }
     const fresh = targets.flatMap((target, index) => {
       const key = describeObject(objectOf(target));
       const { tracked, news } = trackAlerts(ledger.alerts[key] ?? {}, results[index]!, tickOf(target, nowMs));
@@ -30,15 +42,15 @@ export async function noteAlerts(
   });
 }
 
-/** Sends all that is queued as one message. It is claimed first, and put back only if it surely did not arrive. */
+/** Posts all queued alerts as one message. They are claimed first, so that no other run posts them too. */
 export async function postAlerts({ store, slack }: { store: Store; slack: Slack }): Promise<void> {
-  const news = await editLedger(store, (ledger) => ledger.unsent.splice(0));
-  if (news.length === 0) return;
-  try {
-    await slack.post(alertMessage(news));
-  } catch (error) {
-    if (!mayHaveArrived(error))
-      await editLedger(store, (ledger) => (ledger.unsent = [...news, ...ledger.unsent].slice(-MAX_UNSENT)));
-    throw error;
-  }
+  const id = randomUUID();
+  const alerts = await editLedger(store, (ledger) => {
+    const claimed = ledger.unsent.splice(0);
+    if (claimed.length > 0) (ledger.alertClaims ??= []).push({ id, alerts: claimed });
+    return claimed;
+  });
+  if (alerts.length === 0) return;
+  const post = (): Promise<void> => slack.post(alertMessage(alerts));
+  await postClaimed(store, post, (ledger, isDelivered) => closeClaim(ledger, id, isDelivered));
 }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { type Job, Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { messageOf } from "../errors.ts";
@@ -15,40 +16,42 @@ export interface QueueSettings {
 export interface JobQueue {
   start(jobs: readonly Recurring[]): void;
   isReady(): boolean;
-  /** Shared through Redis, so that every worker shows the same figures whichever of them ran the tick. */
+  /** Shared through Redis, so that every worker shows the same metrics whichever of them ran the tick. */
   share(snapshot: Snapshot): Promise<void>;
   shared(): Promise<Snapshot[]>;
-  /** Lets the jobs in hand finish. */
+  /** Lets the running jobs finish, and returns even if Redis does not answer. */
   close(): Promise<void>;
 }
 
 const JOBS_AT_ONCE = 8;
-/** Also mends a Redis that was flushed without dropping its connections. */
+/** Also restores the schedulers in a Redis that was flushed without dropping its connections. */
 const RESYNC_MS = 30 * SECOND_MS;
 const COMMAND_TIMEOUT_MS = 5 * SECOND_MS;
 
 export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQueue {
-  const retryStrategy = (attempt: number): number => Math.min(attempt * 100, SECOND_MS);
-  // Commands fail at once while Redis is down, where BullMQ's worker must wait for it instead.
+  let isClosing = false;
+  const retryStrategy = (attempt: number): number | null => (isClosing ? null : Math.min(attempt * 100, SECOND_MS));
+  // Commands fail at once while Redis is down, but BullMQ's worker needs a connection that waits for it.
   const redis = new Redis(redisUrl, { retryStrategy, enableOfflineQueue: false, commandTimeout: COMMAND_TIMEOUT_MS });
-  const patient = new Redis(redisUrl, { retryStrategy, maxRetriesPerRequest: null });
+  const workerRedis = new Redis(redisUrl, { retryStrategy, maxRetriesPerRequest: null });
   const queue = new Queue(name, { connection: redis });
   const snapshotsKey = `${name}:snapshots`;
   const known = new Map<string, Snapshot>();
+  const running = new Set<Promise<void>>();
   let worker: Worker | undefined;
   let timer: NodeJS.Timeout | undefined;
   let isSynced = false;
   let lastWarning = "";
 
-  function complain(error: unknown): void {
+  function warnOnce(error: unknown): void {
     const message = `Redis: ${messageOf(error) || "cannot connect"}. Check REDIS_URL; the worker goes on when it is back.`;
     if (message !== lastWarning) warn(message);
     lastWarning = message;
   }
-  for (const source of [redis, patient, queue]) (source as NodeJS.EventEmitter).on("error", complain);
+  for (const source of [redis, workerRedis, queue]) (source as NodeJS.EventEmitter).on("error", warnOnce);
 
   async function shared(): Promise<Snapshot[]> {
-    // While Redis is down, the last figures stand: an alert can then see how old they are.
+    // While Redis is down, the last values are served, so an alert can see how old they are.
     const stored = await redis.hvals(snapshotsKey).catch(() => []);
     for (const snapshot of stored.map((text) => JSON.parse(text) as Snapshot)) known.set(snapshot.target, snapshot);
     return [...known.values()];
@@ -61,17 +64,19 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
           () => ([isSynced, lastWarning] = [true, ""]),
           (error: unknown) => {
             isSynced = false;
-            complain(error);
+            warnOnce(error);
           },
         );
       redis.on("ready", sync);
       timer = setInterval(sync, RESYNC_MS);
       const process = async ({ name: id, opts }: Job): Promise<void> => {
         const job = jobs.find((each) => each.id === id);
-        if (job && now() - (opts.prevMillis ?? 0) < job.staleAfterMs) await job.work();
-        else warn(`Dropped a stale job for ${id}.`);
+        if (!job || now() - (opts.prevMillis ?? 0) >= job.staleAfterMs) return warn(`Dropped a stale job for ${id}.`);
+        const work = job.work();
+        running.add(work);
+        await work.finally(() => running.delete(work));
       };
-      worker = new Worker(name, process, { connection: patient, concurrency: JOBS_AT_ONCE }).on("error", complain);
+      worker = new Worker(name, process, { connection: workerRedis, concurrency: JOBS_AT_ONCE }).on("error", warnOnce);
     },
     isReady: () => redis.status === "ready" && isSynced,
     async share(snapshot) {
@@ -79,15 +84,19 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
       const earlier = before ? (JSON.parse(before) as Snapshot) : known.get(snapshot.target);
       const merged = { ...snapshot, values: { ...earlier?.values, ...snapshot.values } };
       known.set(snapshot.target, merged);
-      await redis.hset(snapshotsKey, snapshot.target, JSON.stringify(merged)).catch(complain);
+      await redis.hset(snapshotsKey, snapshot.target, JSON.stringify(merged)).catch(warnOnce);
     },
     shared,
     async close() {
       clearInterval(timer);
-      // With Redis down, a graceful close would wait for it.
-      await worker?.close(redis.status !== "ready");
+      // BullMQ's own graceful close waits for Redis without limit, and cannot be forced once it has begun.
+      const paused = worker?.pause().catch(warnOnce);
+      while (running.size > 0) await Promise.allSettled(running);
+      if (redis.status === "ready") await Promise.race([paused, delay(COMMAND_TIMEOUT_MS, undefined, { ref: false })]);
+      isClosing = true;
+      await worker?.close(true);
       redis.disconnect();
-      patient.disconnect();
+      workerRedis.disconnect();
     },
   };
 }

@@ -1,18 +1,18 @@
-import { join } from "node:path";
+import type { ServerResponse } from "node:http";
 import { Queue } from "bullmq";
-import { execa } from "execa";
+import { Redis } from "ioredis";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connectQueue } from "../../src/queue/queue.ts";
 import { dailyPattern, everyPattern } from "../../src/queue/schedulers.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { freePort, LOOPBACK } from "../stack/server.ts";
 import { startRedis } from "../stack/small-servers.ts";
-import { ROOT, scratch } from "../support/cli.ts";
+import { forewarm, scratch, scratchFile } from "../support/cli.ts";
+import { serve } from "../support/http.ts";
 import { startSlack } from "../support/slack.ts";
 import { apiProxy } from "./api-proxy.ts";
 import { createWorkload, hpaManifest, plane } from "./workload.ts";
 
-const INTERVAL_SECONDS = 5;
 const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 7 }] };
 const statusOf = (url: string) =>
   fetch(url).then(
@@ -32,72 +32,112 @@ async function redisServer() {
   };
 }
 
-describe.skipIf(!plane)("workers on real Redis", () => {
-  it("lose no target for more than two intervals and double no report, through a kill and an empty Redis", async () => {
-    const [llama, redis, slack] = [
-      await createWorkload({ target: always, autoscaler: hpaManifest({ maxReplicas: 6 }) }),
-      await redisServer(),
-      await startSlack(),
-    ];
-    const ticks: number[] = [];
-    let isKillDue = false;
+/** Runs a scheduler's next job now, so that no test waits for a cron time. */
+async function runNow(redisUrl: string, name: string) {
+  const connection = new Redis(redisUrl);
+  const queue = new Queue("forewarm", { connection });
+  const promote = async () => {
+    const job = (await queue.getDelayed()).find((each) => each?.name === name);
+    return job?.promote().then(() => true);
+  };
+  await expect.poll(promote).toBe(true);
+  await queue.close();
+  connection.disconnect();
+}
 
-    async function startWorker() {
-      const address = `${LOOPBACK}:${await freePort()}`;
+async function startWorker(configFile: string, environment: Record<string, string>) {
+  const address = `${LOOPBACK}:${await freePort()}`;
+  const child = forewarm(["worker", "--config", configFile, "--listen", address], environment);
+  let log = "";
+  child.stderr.on("data", (chunk) => (log += chunk));
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await expect.poll(() => statusOf(`http://${address}/readyz`)).toBe(200);
+  return { child, url: `http://${address}`, log: () => log };
+}
+
+describe.skipIf(!plane)("workers on real Redis", () => {
+  it("run the next tick and post nothing twice, after one is killed and after Redis comes back empty", async () => {
+    const llama = await createWorkload({ target: always, autoscaler: hpaManifest({ maxReplicas: 6 }) });
+    const [redis, slack] = [await redisServer(), await startSlack()];
+    let isKillDue = false;
+    const start = async (index: number) => {
       const KUBECONFIG = await apiProxy(llama.kubeconfig, (request) => {
-        // Between a tick's reading of the HPA and its decision.
-        if (!isKillDue || !request.url.includes("/pods") || reportIsDue()) return undefined;
-        isKillDue = !child.kill("SIGKILL");
+        if (!isKillDue || !request.url!.includes("horizontalpodautoscalers")) return undefined;
+        isKillDue = !workers[index]!.child.kill("SIGKILL");
         return "hang";
       });
-      const env = { KUBECONFIG, REDIS_URL: redis.url, SLACK_WEBHOOK_URL: slack.webhookUrl };
-      const script = join(ROOT, "test/support/fast-worker.mjs");
-      const child = execa(process.execPath, [script, llama.configFile, address, String(INTERVAL_SECONDS)], {
-        env,
-        extendEnv: false,
-        reject: false,
-      });
-      child.stderr.on("data", (chunk) =>
-        ticks.push(
-          ...String(chunk)
-            .split("\n")
-            .filter((line) => line.includes('"applied":6'))
-            .map((line) => tickOf(JSON.parse(line).time)),
-        ),
-      );
-      onTestFinished(() => void child.kill("SIGKILL"));
-      await expect.poll(() => statusOf(`http://${address}/readyz`)).toBe(200);
-      return { child, url: `http://${address}` };
+      return startWorker(llama.configFile, { KUBECONFIG, REDIS_URL: redis.url, SLACK_WEBHOOK_URL: slack.webhookUrl });
+    };
+    const workers = await Promise.all([start(0), start(1)]);
+    const logged = (pattern: RegExp) => workers.flatMap(({ log }) => log().match(pattern) ?? []);
+    const posted = (words: string) => slack.messages.filter((message) => message.includes(words));
+    async function runUntilLogged(name: string, pattern: RegExp) {
+      const before = logged(pattern).length;
+      await runNow(redis.url, name);
+      await expect.poll(() => logged(pattern).length).toBeGreaterThan(before);
     }
-    const reportIsDue = () => slack.messages.length < 2;
-    const tickOf = (time: string) => Math.floor(Date.parse(time) / 1000 / INTERVAL_SECONDS);
-    const moreTicks = (count: number, known = ticks.length) =>
-      expect.poll(() => ticks.length).toBeGreaterThanOrEqual(known + count);
+    const tick = () => runUntilLogged("tick-llama", /"applied":6/g);
+    const report = () => runUntilLogged("report", /report for [\d-]+/g);
 
-    const workers = await Promise.all([startWorker(), startWorker()]);
-    await moreTicks(1);
+    await tick();
     for (const { url } of workers) {
       await expect
         .poll(async () => (await fetch(`${url}/metrics`)).text())
         .toContain('forewarm_floor_replicas{target="llama"} 6');
     }
+    await expect.poll(() => runNow(redis.url, "alerts").then(() => posted("Forewarm: "))).not.toEqual([]);
+    await report();
+
+    // The killed worker's job stays locked, and the next tick does not wait for it.
     isKillDue = true;
+    await runNow(redis.url, "tick-llama");
     const killed = await Promise.race(workers.map(async (worker) => (await worker.child) && worker));
     const survivor = workers.find((worker) => worker !== killed)!;
-    await moreTicks(1);
+    await tick();
 
     await redis.stop();
     await expect.poll(() => statusOf(`${survivor.url}/readyz`)).toBe(503);
     expect(await statusOf(`${survivor.url}/healthz`)).toBe(200);
     await redis.start();
-    await expect.poll(() => statusOf(`${survivor.url}/readyz`)).toBe(200);
-    await moreTicks(2);
+    await tick();
+    await runNow(redis.url, "alerts");
+    await report();
+    expect(await statusOf(`${survivor.url}/readyz`)).toBe(200);
 
     survivor.child.kill("SIGTERM");
     expect((await survivor.child).exitCode).toBe(0);
-    expect(Math.max(...ticks.slice(1).map((tick, index) => tick - ticks[index]!))).toBeLessThanOrEqual(2);
-    for (const words of ["Over the next 24 hours", "Forewarm: The forecast peak exceeds the cap"])
-      expect(slack.messages.filter((message) => message.includes(words))).toHaveLength(1);
+    expect(posted("exceeds the cap").filter((message) => message.includes("Forewarm: "))).toHaveLength(1);
+    // The date may change during the test.
+    expect(posted("Over the next 24 hours")).toHaveLength(new Set(logged(/report for [\d-]+/g)).size);
+  });
+
+  it.each(["dies", "stops answering"])("finish the running job and exit if Redis %s during shutdown", async (fault) => {
+    const [llama, redis] = [await createWorkload({ target: always }), await redisServer()];
+    const posts: ServerResponse[] = [];
+    const SLACK_WEBHOOK_URL = await serve((_, response) => posts.push(response));
+    const worker = await startWorker(llama.configFile, {
+      ...llama.environment,
+      REDIS_URL: redis.url,
+      SLACK_WEBHOOK_URL,
+    });
+    await runNow(redis.url, "report");
+    await expect.poll(() => posts.length).toBeGreaterThan(0);
+    worker.child.kill("SIGTERM");
+    await expect.poll(() => statusOf(`${worker.url}/healthz`)).toBe(0);
+    const client = new Redis(redis.url).on("error", () => {});
+    await (fault === "dies" ? redis.stop() : client.call("CLIENT", "PAUSE", 600_000, "ALL"));
+    client.disconnect();
+    for (const response of posts) response.end("ok");
+    expect(await worker.child).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("Posted the report") });
+  });
+
+  it.each(["100%sure", "a#b"])("refuse the Redis password %s, and say how to write it", async (password) => {
+    const REDIS_URL = `redis://user:${password}@${LOOPBACK}:1`;
+    const { exitCode, stderr } = await forewarm(["worker", "--config", scratchFile("a.yaml", "targets: []")], {
+      REDIS_URL,
+    });
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^REDIS_URL .* write % as %25.*$/)]);
+    expect(stderr).not.toContain(password);
   });
 
   it("keep the schedulers in step with the config, retry a failure and drop a stale tick", async () => {
