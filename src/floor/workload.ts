@@ -5,7 +5,7 @@ import type { Notice } from "./reasons.ts";
 /** A pod or, in a LeaderWorkerSet, a whole group of them. */
 export interface Replica {
   id: string;
-  /** Of the pod template that it was made from. */
+  /** Identifies the pod template that it was made from. */
   revision: string;
   createdMs: number;
   scheduledMs: number | undefined;
@@ -17,9 +17,21 @@ export interface Replica {
 }
 
 export interface Workload {
+  /** Without those that are terminating. */
   replicas: Replica[];
-  gpusPerReplica: number;
-  /** Changes when the pods' images, arguments or GPUs do. */
+  /** Replicas that are terminating, and still hold their GPUs. */
+  drainingReplicas: number;
+  /** The workload's `spec.replicas`. */
+  desiredReplicas: number;
+  /** Every pod that the workload has, in any state. */
+  podNames: string[];
+  /** Zero if it asks for no device. Absent if it asks for devices that cannot be counted as GPUs. */
+  gpusPerReplica: number | undefined;
+  /** The name of its GPUs in a ResourceQuota, without "requests.". For example, nvidia.com/gpu. */
+  gpuResource: string | undefined;
+  /** The API server's message, while a ResourceQuota keeps a Deployment from creating pods. */
+  quotaRefusal: string | undefined;
+  /** Changes when the pods' images, arguments, GPUs or choice of nodes do. */
   fingerprint: string;
   gracePeriodSeconds: number;
   /** Without a probe, a pod is Ready long before its model is loaded. */
@@ -30,6 +42,7 @@ export interface Workload {
 
 export interface WarmUp {
   replicas: readonly Replica[];
+  quotaRefusal?: string | undefined;
   floor: number;
   /** When the floor was last written. */
   sinceMs: number;
@@ -39,14 +52,25 @@ export interface WarmUp {
 }
 
 const SLACK_MS = 2 * MINUTE_MS;
-/** Kubernetes cuts a pod's name to 58 characters before its suffix, which eats into the hash after a name of over 46. */
+/** Kubernetes cuts the name of a Deployment's pod to this length, and then adds five random characters. */
 const POD_PREFIX_LENGTH = 58;
-const LONGEST_WHOLE_NAME = 46;
+const LONGEST_HASH = 10;
+const HASH_CHARACTER = "[4-9bcdf]";
 
-/** A Deployment's pods end in a hash and a suffix; those of a StatefulSet or LeaderWorkerSet in numbers. */
+/**
+ * Matches a workload's pods. Those of a Deployment end in a hash and a suffix, and those of a StatefulSet or
+ * LeaderWorkerSet in numbers. Where a name may have been cut, only the characters of a real hash are accepted, since a
+ * word such as "canary" could stand in the same place.
+ */
 export function podPattern(workloadName: string): string {
-  const prefix = `${workloadName}-`.slice(0, POD_PREFIX_LENGTH).replaceAll(".", String.raw`\.`);
-  return prefix + (workloadName.length > LONGEST_WHOLE_NAME ? "[a-z0-9-]+" : "([a-z0-9]+-[a-z0-9]{5}|[0-9-]+)");
+  const prefix = `${workloadName}-`.slice(0, POD_PREFIX_LENGTH);
+  const room = POD_PREFIX_LENGTH - prefix.length;
+  const hashes = [
+    room >= 3 && `[a-z0-9]{1,${Math.min(LONGEST_HASH, room - 2)}}-`,
+    room >= 2 && room <= LONGEST_HASH + 1 && `${HASH_CHARACTER}{${room - 1}}-`,
+    room <= LONGEST_HASH && `${HASH_CHARACTER}{${room}}`,
+  ].filter(Boolean);
+  return `${prefix.replaceAll(".", String.raw`\.`)}((${hashes.join("|")})[a-z0-9]{5}|[0-9-]+)`;
 }
 
 export function isPodOf(workloadName: string, pod: string): boolean {
@@ -54,21 +78,26 @@ export function isPodOf(workloadName: string, pod: string): boolean {
 }
 
 /** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
-export function checkWarmUp({ replicas, floor, sinceMs, coldStartMs, nodeWaitMs }: WarmUp, nowMs: number): Notice[] {
+export function checkWarmUp(warmUp: WarmUp, nowMs: number): Notice[] {
+  const { replicas, quotaRefusal, floor, sinceMs, coldStartMs, nodeWaitMs } = warmUp;
   const unready = replicas.filter(({ readyMs }) => readyMs === undefined);
   const ready = replicas.length - unready.length;
   if (ready >= floor) return [];
   const count = `Only ${ready} of ${counted(floor, "replica")} are ready`;
+  if (quotaRefusal !== undefined && replicas.length < floor) {
+    const message = `${count}, because a ResourceQuota refuses more pods ("${quotaRefusal.slice(0, 300)}"). Raise the quota, or share it through a pool.`;
+    return [{ code: "quota-exceeded", message }];
+  }
 
   const stuck = unready.filter(
     ({ unschedulable, createdMs }) => unschedulable && nowMs - createdMs > nodeWaitMs + SLACK_MS,
   );
   const [first] = stuck;
   if (first) {
-    const said = first.unschedulable!.slice(0, 200);
-    const lack = /gpu|mig-|tpu|neuron/i.test(said) ? "no-gpu" : "not-ready";
-    const message = `${count}, and no node has room for ${stuck.length} ("${said}"). Check the node pool's limit and quota.`;
-    return [{ code: lack, message }];
+    const cause = first.unschedulable!.slice(0, 200);
+    const code = /gpu|mig-|tpu|neuron|(nvidia|amd)\.com|allocate all claims/i.test(cause) ? "no-gpu" : "not-ready";
+    const message = `${count}, and no node has room for ${stuck.length} ("${cause}"). Check the node pool's limit and quota.`;
+    return [{ code, message }];
   }
   const late = unready.filter(({ createdMs }) => nowMs - createdMs > coldStartMs + SLACK_MS);
   if (late.length > 0) {

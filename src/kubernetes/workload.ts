@@ -1,35 +1,62 @@
-import { createHash } from "node:crypto";
-import type { V1Container, V1LabelSelector, V1Pod, V1PodCondition, V1PodTemplateSpec } from "@kubernetes/client-node";
-import { group, max, min, sum } from "d3-array";
+import type { V1Pod, V1PodCondition } from "@kubernetes/client-node";
+import { groups, max, min } from "d3-array";
+import { z } from "zod";
+import { TargetError } from "../errors.ts";
 import type { WorkloadReference } from "../floor/autoscaler.ts";
 import type { Replica, Workload } from "../floor/workload.ts";
 import { call, type Kubernetes } from "./api.ts";
 import { openHandle } from "./handle.ts";
-
-interface WorkloadSpec {
-  selector?: V1LabelSelector;
-  template?: V1PodTemplateSpec;
-  leaderWorkerTemplate?: { size?: number; leaderTemplate?: V1PodTemplateSpec; workerTemplate: V1PodTemplateSpec };
-}
+import { describeTemplates, type PodTemplate, podTemplate } from "./pod-template.ts";
 
 const LEADER_WORKER = "leaderworkerset.sigs.k8s.io";
-const ACCELERATOR = /\/(gpu|mig-.*|tpu|neuron|gaudi)$/;
-const DEFAULT_GRACE_SECONDS = 30;
+/** The order matters: each group of a LeaderWorkerSet also has a controller-revision-hash of its own. */
+const REVISION_LABELS = [`${LEADER_WORKER}/template-revision-hash`, "pod-template-hash", "controller-revision-hash"];
 
-/** The pods that make one replica. */
-function templatesOf({ template, leaderWorkerTemplate }: WorkloadSpec): V1PodTemplateSpec[] {
+const workloadObject = z.object({
+  spec: z.object({
+    replicas: z.int().default(1),
+    selector: z
+      .object({
+        matchLabels: z.record(z.string(), z.string()).default({}),
+        matchExpressions: z
+          .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).default([]) }))
+          .default([]),
+      })
+      .prefault({}),
+    template: podTemplate.optional(),
+    leaderWorkerTemplate: z
+      .object({ size: z.int().default(1), leaderTemplate: podTemplate.optional(), workerTemplate: podTemplate })
+      .optional(),
+  }),
+  status: z
+    .object({
+      conditions: z
+        .array(z.object({ type: z.string(), status: z.string(), message: z.string().default("") }))
+        .default([]),
+    })
+    .prefault({}),
+});
+
+type WorkloadObject = z.infer<typeof workloadObject>;
+
+/** The templates of the pods that make one replica. */
+function templatesOf({ template, leaderWorkerTemplate }: WorkloadObject["spec"]): PodTemplate[] {
   if (!leaderWorkerTemplate) return template ? [template] : [];
-  const { size = 1, workerTemplate, leaderTemplate = workerTemplate } = leaderWorkerTemplate;
+  const { size, workerTemplate, leaderTemplate = workerTemplate } = leaderWorkerTemplate;
   return [leaderTemplate, ...Array.from({ length: size - 1 }, () => workerTemplate)];
 }
 
-function labelSelector({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector): string {
+function labelSelector({ matchLabels, matchExpressions }: WorkloadObject["spec"]["selector"]): string {
   const expressions = matchExpressions.map(({ key, operator, values }) =>
-    values?.length
+    values.length > 0
       ? `${key} ${operator.toLowerCase()} (${values.join(",")})`
       : `${operator === "Exists" ? "" : "!"}${key}`,
   );
   return [...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`), ...expressions].join(",");
+}
+
+function revisionOf({ metadata }: V1Pod): string | undefined {
+  return REVISION_LABELS.map((label) => metadata?.labels?.[label]).find(Boolean);
 }
 
 function conditionOf(pod: V1Pod, name: string): V1PodCondition | undefined {
@@ -45,11 +72,7 @@ function toReplica(pods: V1Pod[], size: number): Replica {
   };
   return {
     id: min(pods, ({ metadata }) => metadata?.uid)!,
-    revision:
-      min(
-        pods,
-        ({ metadata }) => metadata?.labels?.["pod-template-hash"] ?? metadata?.labels?.["controller-revision-hash"],
-      ) ?? "",
+    revision: min(pods, revisionOf) ?? "",
     createdMs: min(pods, ({ metadata }) => metadata?.creationTimestamp?.getTime())!,
     scheduledMs: allReachedMs("PodScheduled"),
     readyMs: allReachedMs("Ready"),
@@ -59,69 +82,56 @@ function toReplica(pods: V1Pod[], size: number): Replica {
   };
 }
 
-function gpusOf({ resources }: V1Container): [name: string, count: string][] {
-  return Object.entries(resources?.limits ?? {}).filter(([name]) => ACCELERATOR.test(name));
+function byReplica(pods: V1Pod[]): V1Pod[][] {
+  const replicaOf = ({ metadata }: V1Pod): unknown =>
+    metadata?.labels?.[`${LEADER_WORKER}/group-index`] ?? metadata?.uid;
+  return groups(pods, replicaOf).map(([, members]) => members);
 }
 
-function describeTemplates(templates: V1PodTemplateSpec[]): Omit<Workload, "replicas"> {
-  const containers = templates.flatMap(({ spec }) => spec?.containers ?? []);
-  // A sidecar's image or probe says nothing about the model.
-  const withGpus = containers.filter((container) => gpusOf(container).length > 0);
-  const serving = withGpus.length > 0 ? withGpus : containers;
-  const setup = serving.map((each) => ({
-    image: each.image,
-    command: each.command,
-    args: each.args,
-    gpus: gpusOf(each),
-  }));
-  return {
-    gpusPerReplica: sum(withGpus.flatMap(gpusOf), ([, count]) => Number(count)),
-    fingerprint: createHash("sha256").update(JSON.stringify(setup)).digest("hex").slice(0, 16),
-    commandWords: serving.flatMap(({ command = [], args = [] }) =>
-      [...command, ...args].flatMap((text) => text.split(/[\s="']+/)),
-    ),
-    hasProbe: serving.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe),
-    gracePeriodSeconds: templates[0]?.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
-  };
-}
-
-function resourceOf({ apiVersion, kind }: WorkloadReference): {
-  group: string;
-  version: string;
-  plural: string;
-} {
-  const [apiGroup = "", version = ""] = apiVersion.split("/");
-  return { group: apiGroup, version, plural: `${kind.toLowerCase()}s` };
-}
-
-function readWorkloadSpec(api: Kubernetes, reference: WorkloadReference): Promise<{ spec: WorkloadSpec }> {
-  const { kind, namespace, name } = reference;
-  return openHandle<{ spec: WorkloadSpec }>(
-    api,
-    { ...resourceOf(reference), namespace, name },
-    `the ${kind} ${namespace}/${name}`,
-  ).read();
+async function readObject(api: Kubernetes, reference: WorkloadReference): Promise<WorkloadObject> {
+  const { apiVersion, kind, namespace, name } = reference;
+  const [group = "", version = ""] = apiVersion.split("/");
+  const description = `the ${kind} ${namespace}/${name}`;
+  const address = { group, version, plural: `${kind.toLowerCase()}s`, namespace, name };
+  const { data, error } = workloadObject.safeParse(await openHandle(api, address, description).read());
+  if (data) return data;
+  const field = error.issues[0]!.path.join(".");
+  throw new TargetError(
+    "pods-not-read",
+    `The field ${field} of ${description} has a form that Forewarm does not know.`,
+  );
 }
 
 /** A Deployment, StatefulSet or LeaderWorkerSet, with its pods. */
 export async function readWorkload(api: Kubernetes, reference: WorkloadReference): Promise<Workload> {
-  const { namespace, name } = reference;
-  const { spec } = await readWorkloadSpec(api, reference);
+  const { kind, namespace, name } = reference;
+  const { spec, status } = await readObject(api, reference);
   const templates = templatesOf(spec);
-  const selector = spec.leaderWorkerTemplate ? `${LEADER_WORKER}/name=${name}` : labelSelector(spec.selector ?? {});
-  if (selector === "") throw new Error(`The pods of a ${reference.kind} cannot be found, since it has no selector.`);
-  const { items } = await call(api, `list the pods of ${namespace}/${name}`, (options) =>
-    api.core.listNamespacedPod({ namespace, labelSelector: selector }, options),
+  const selector = spec.leaderWorkerTemplate ? `${LEADER_WORKER}/name=${name}` : labelSelector(spec.selector);
+  if (selector === "")
+    throw new TargetError("pods-not-read", `The pods of a ${kind} cannot be found, since it has no selector.`);
+  const [{ items }, description] = await Promise.all([
+    call(api, `list the pods of ${namespace}/${name}`, (options) =>
+      api.core.listNamespacedPod({ namespace, labelSelector: selector }, options),
+    ),
+    describeTemplates(api, namespace, templates),
+  ]);
+  const running = items.filter((pod) => pod.status?.phase !== "Failed" && pod.status?.phase !== "Succeeded");
+  const [staying, leaving] = [false, true].map((isLeaving) =>
+    byReplica(running.filter(({ metadata }) => !!metadata?.deletionTimestamp === isLeaving)),
   );
-  const alive = items.filter(({ metadata, status }) => !metadata?.deletionTimestamp && status?.phase !== "Failed");
-  const groups = group(alive, ({ metadata }) => metadata?.labels?.[`${LEADER_WORKER}/group-index`] ?? metadata?.uid);
+  const failure = status.conditions.find((each) => each.type === "ReplicaFailure" && each.status === "True");
   return {
-    ...describeTemplates(templates),
-    replicas: [...groups.values()].map((pods) => toReplica(pods, templates.length)),
+    ...description,
+    replicas: staying!.map((pods) => toReplica(pods, templates.length)),
+    drainingReplicas: leaving!.filter((pods) => pods.some((pod) => pod.spec?.nodeName)).length,
+    desiredReplicas: spec.replicas,
+    podNames: items.map(({ metadata }) => metadata!.name!),
+    quotaRefusal: failure?.message.includes("quota") ? failure.message : undefined,
   };
 }
 
-/** By a list, which is all that Forewarm may do with pods. */
+/** Uses a list request, because Forewarm has no permission to get a single pod. */
 export async function hasPod(api: Kubernetes, namespace: string, name: string): Promise<boolean> {
   const { items } = await call(api, `look for the pod ${namespace}/${name}`, (options) =>
     api.core.listNamespacedPod({ namespace, fieldSelector: `metadata.name=${name}` }, options),

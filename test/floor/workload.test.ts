@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isPodOf } from "../../src/floor/workload.ts";
+import { checkWarmUp, isPodOf } from "../../src/floor/workload.ts";
 
 it.each([
   ["llama", "llama-5d9f8c7b64-x2x9z", true],
@@ -11,11 +11,29 @@ it.each([
   expect(isPodOf(workload, pod)).toBe(isOwn);
 });
 
-it("knows a Deployment's pods however much of their name Kubernetes cuts off", () => {
+const podOf = (deployment: string, hash: string) => `${`${deployment}-${hash}-`.slice(0, 58)}x2x9z`;
+
+it("recognises a Deployment's pods however much of their name Kubernetes cuts off", () => {
   for (let length = 40; length <= 63; length++) {
     const name = "a".repeat(length);
-    for (const hash of ["5d9f8c7b", "5d9f8c7b64"]) {
-      expect(isPodOf(name, `${`${name}-${hash}-`.slice(0, 58)}x2x9z`)).toBe(true);
+    for (const hash of ["5d9f8c7b", "5d9f8c7b64"]) expect(isPodOf(name, podOf(name, hash))).toBe(true);
+  }
+});
+
+it("does not take a canary's pods for those of a Deployment with a long name", () => {
+  for (let length = 30; length <= 55; length++) {
+    const name = "a".repeat(length);
+    for (const suffix of ["canary", "v2", "canary-blue"]) {
+      expect(isPodOf(name, podOf(`${name}-${suffix}`, "5d9f8c7b64")), `${length} ${suffix}`).toBe(false);
     }
   }
+});
+
+it("reports a quota's refusal at once, but only while replicas are missing", () => {
+  const replicas = [{ createdMs: 0, readyMs: 0 }];
+  const warmUp = { replicas, quotaRefusal: "exceeded quota: gpus", sinceMs: 0, coldStartMs: 600_000, nodeWaitMs: 0 };
+  expect(checkWarmUp({ ...warmUp, floor: 3 }, 0)).toEqual([
+    { code: "quota-exceeded", message: expect.stringContaining("exceeded quota: gpus") },
+  ]);
+  expect(checkWarmUp({ ...warmUp, floor: 1 }, 0)).toEqual([]);
 });
