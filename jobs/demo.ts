@@ -1,45 +1,34 @@
-import { loadByMinute, simulate } from "../src/backtest/simulate.ts";
-import { STOCK_HPA } from "../src/backtest/simulated-hpa.ts";
-import type { Backtest } from "../src/backtest/result.ts";
-import { findClimbs } from "../src/demo/climbs.ts";
-import { demoScenario } from "../src/demo/scenario.ts";
-import type { DayReport } from "../src/report/daily.ts";
-import type { DemoWeek } from "../src/report/demo-text.ts";
+import { backtestAlone } from "../src/backtest/alone.ts";
+import type { FleetBacktest } from "../src/backtest/fleet.ts";
+import { type Backtest, replayable } from "../src/backtest/result.ts";
+import { STOCK_HPA } from "../src/backtest/simulation/hpa.ts";
+import { findRaises, type Raise } from "../src/demo/raises.ts";
+import { demoFleet, demoScenario } from "../src/demo/scenario.ts";
+import type { Series } from "../src/series.ts";
 import { memorySource } from "../src/sources/source.ts";
 import { observe } from "../src/tick/observe.ts";
-import { inThePast, replay } from "../src/tick/replay.ts";
-import { DAY_MS, HOUR_MS } from "../src/time.ts";
-import { backtestTarget } from "./backtest.ts";
-import { reportTarget } from "./report.ts";
+import type { ReadingServices } from "../src/tick/services.ts";
+import { MINUTE_MS } from "../src/time.ts";
+import { backtest } from "./backtest.ts";
 
-/** Thursday at 07:00, the day of the event. */
-const REPORT_AT_MS = 3 * DAY_MS + 7 * HOUR_MS;
+export interface Demo {
+  week: Backtest;
+  raises: Raise[];
+  fleet: FleetBacktest;
+}
 
-/** Replays a generated working week through the same stages as `run`. */
-export async function demo(): Promise<{ week: DemoWeek; backtest: Backtest; morning: () => Promise<DayReport> }> {
-  const { config, series, week } = demoScenario();
-  const services = { source: memorySource(new Map([[config.name, { series, notices: [] }]])) };
-  const backtest = await backtestTarget(services, config, { fromMs: week.fromMs, hpa: {} }, week.toMs);
-  const { target } = backtest;
-  const past = inThePast(await observe(services, config, week.toMs), series);
-  const replayed = [...replay([past], { ...week, toMs: week.toMs - 1 })].flat();
-  const ticks = replayed.map(({ timeMs, decision: { floor, reason } }) => ({ timeMs, floor, reason }));
+function servicesFor(histories: Iterable<[string, Series]>): ReadingServices {
+  return { source: memorySource(new Map([...histories].map(([name, series]) => [name, { series, notices: [] }]))) };
+}
 
-  const load = loadByMinute(series, target.capacityRps, week);
-  const settings = { hpa: STOCK_HPA, coldStartMs: target.coldStartMs, maximum: Infinity };
-  const pace = { intervalMs: target.intervalMs, stepMs: series.stepMs };
-  const withFloor = simulate(
-    load,
-    ticks.map(({ floor }) => floor),
-    pace,
-    settings,
-  );
-  const alone = simulate(
-    load,
-    ticks.map(() => 1),
-    pace,
-    settings,
-  );
-  const morning = (): Promise<DayReport> => reportTarget(services, config, week.fromMs + REPORT_AT_MS);
-  return { week: { target, ticks, load, climbs: findClimbs(ticks, load, withFloor, alone) }, backtest, morning };
+/** Replays one model's generated week, and then a generated fleet in one pool, through the same stages as `run`. */
+export async function demo(): Promise<Demo> {
+  const { config, series, week: range } = demoScenario(MINUTE_MS);
+  const observation = await observe(servicesFor([[config.name, series]]), config, range.toMs);
+  const week = backtestAlone(replayable(observation), { fromMs: range.fromMs, hpa: STOCK_HPA });
+
+  const pool = demoFleet();
+  const request = { fromMs: pool.range.fromMs, hpa: STOCK_HPA };
+  const fleet = await backtest(servicesFor(pool.histories), pool.configs, request, pool.range.toMs);
+  return { week, raises: findRaises(week, week.reasons), fleet };
 }

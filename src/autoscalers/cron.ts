@@ -1,7 +1,9 @@
 import { type CronExpression, CronExpressionParser } from "cron-parser";
+import { IANAZone } from "luxon";
 import type { Scaling } from "../floor/autoscaler.ts";
 import type { TimeRange } from "../time.ts";
 import { clockTime, WEEKDAY_NAMES } from "../wording.ts";
+import { instantsOf, zoneOffsets } from "../zone.ts";
 
 export type CronTrigger = NonNullable<Scaling["cronTriggers"]>[number];
 
@@ -14,12 +16,15 @@ export interface ScheduleSetting {
   timezone: string;
 }
 
-/** Undefined if the expression or the time zone is not valid. */
+/**
+ * Undefined if the expression or the time zone is not valid. The result works on local clock times, written as UTC,
+ * because the library's own time zones are too slow for a long replay.
+ */
 function parseCron(expression: string, timezone: string): CronExpression | undefined {
   // The library also accepts an empty expression and one with seconds, which KEDA does not.
-  if (expression.trim().split(/\s+/).length !== 5) return undefined;
+  if (expression.trim().split(/\s+/).length !== 5 || !IANAZone.isValidZone(timezone)) return undefined;
   try {
-    const parsed = CronExpressionParser.parse(expression, { tz: timezone, currentDate: 0 });
+    const parsed = CronExpressionParser.parse(expression, { tz: "UTC", currentDate: 0 });
     return parsed.hasNext() ? parsed : undefined;
   } catch {
     return undefined;
@@ -31,12 +36,17 @@ export function activeRanges(trigger: CronTrigger, { fromMs, toMs }: TimeRange):
   const [start, end] = [parseCron(trigger.start, trigger.timezone), parseCron(trigger.end, trigger.timezone)];
   if (!start || !end) return undefined;
   const next = (expression: CronExpression, afterMs: number): number => {
-    expression.reset(new Date(afterMs));
-    return expression.next().getTime();
+    const offsetMs = zoneOffsets(trigger.timezone)(afterMs);
+    expression.reset(new Date(afterMs + offsetMs));
+    const wallMs = expression.next().getTime();
+    // A time that a clock change skips has no instant.
+    return instantsOf(wallMs, trigger.timezone).find((timeMs) => timeMs > afterMs) ?? wallMs - offsetMs;
   };
   const ranges: TimeRange[] = [];
+  let [startMs, endMs] = [fromMs, fromMs];
   for (let timeMs = fromMs; timeMs < toMs;) {
-    const [startMs, endMs] = [next(start, timeMs), next(end, timeMs)];
+    if (startMs <= timeMs) startMs = next(start, timeMs);
+    if (endMs <= timeMs) endMs = next(end, timeMs);
     // KEDA treats a trigger as active whenever its next end is not after its next start.
     if (endMs <= startMs) ranges.push({ fromMs: timeMs, toMs: Math.min(endMs, toMs) });
     timeMs = Math.min(startMs, endMs);

@@ -4,7 +4,6 @@ import { coveredRange, type SizedTarget } from "../target.ts";
 import { alignDown, DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
 import { clockTime } from "../wording.ts";
 import { zoneOffsets } from "../zone.ts";
-import type { Policy } from "./rivals.ts";
 
 const LEARNED_FROM_MS = 28 * DAY_MS;
 const HOURS_A_DAY = 24;
@@ -19,7 +18,7 @@ function hourSlots(timezone: string): (range: TimeRange) => { hourMs: number; sl
     });
 }
 
-/** What a person could write from the days before the replay: the replicas for each slot's usual peak. */
+/** The replicas for the median peak of each slot, in the days before the replay. */
 function hourlyReplicas(series: Series, target: SizedTarget, untilMs: number): number[] {
   const known = { ...series, rates: series.rates.subarray(0, Math.max(0, indexAt(series, untilMs) + 1)) };
   const peaks = rollup(
@@ -32,12 +31,12 @@ function hourlyReplicas(series: Series, target: SizedTarget, untilMs: number): n
   );
 }
 
-export function hourlySchedule(series: Series, target: SizedTarget, untilMs: number): Policy {
+export function hourlySchedule(series: Series, target: SizedTarget, untilMs: number): (tickMs: number) => number {
   const [replicas, slotsIn] = [hourlyReplicas(series, target, untilMs), hourSlots(target.timezone)];
   return (tickMs) => max(slotsIn(coveredRange(target, tickMs)), ({ slot }) => replicas[slot])!;
 }
 
-/** The same schedule, as a target's config would have it. */
+/** The same schedule, as YAML for a target in the config. */
 export function hourlyScheduleYaml(series: Series, target: SizedTarget, untilMs: number): string {
   const replicas = hourlyReplicas(series, target, untilMs);
   const starts = steps(replicas.length).filter(

@@ -13,6 +13,8 @@ export interface HpaOverrides {
 
 export interface ReadHpa {
   hpa: HpaModel;
+  /** Set if there was no object to read, and the user did not describe the HPA either. */
+  isAssumed?: boolean;
   /** The object's metric that `hpa.threshold` comes from. */
   thresholdMetric?: Metric | undefined;
   /** What could not be modelled, and why. If there is any, the model is only a stand-in. */
@@ -47,7 +49,7 @@ function roleOf({ name, perReplica = 0 }: Metric): Role {
   return REQUEST_RATE.test(query) && isTotal && perReplica > 0 ? "rate" : "unknown";
 }
 
-function fromMetrics(metrics: Metric[], capacityRps: number, scaleDownWindowMs: number): ReadHpa {
+function fromObject({ metrics, otherRules = [] }: Scaling, capacityRps: number, scaleDownWindowMs: number): ReadHpa {
   const withRole = (role: Role): Metric[] => metrics.filter((metric) => roleOf(metric) === role);
   const explained = (role: Role, why: string): string[] => withRole(role).map(({ name }) => `${name} ${why}`);
   const thresholdMetric = least(withRole("rate"), ({ perReplica }) => perReplica);
@@ -60,6 +62,7 @@ function fromMetrics(metrics: Metric[], capacityRps: number, scaleDownWindowMs: 
     problems: [
       ...explained("cache", "is KV-cache use, which is not a share of capacity (0.5 is often near saturation)"),
       ...explained("unknown", "is not a request rate per replica or a count of waiting requests"),
+      ...otherRules.map((field) => `its ${field} is not simulated`),
     ],
     ignored: [
       ...explained("full-cache", "can never exceed its threshold, because KV-cache use is at most 1"),
@@ -78,8 +81,8 @@ export function readHpa(scaling: Scaling | undefined, capacityRps: number, given
   });
   if (given.kind === "queue") return stated({ threshold: undefined, onQueue: true });
   if (given.threshold !== undefined) return stated({ threshold: given.threshold });
-  if (!scaling) return stated({});
-  const read = fromMetrics(scaling.metrics, capacityRps, scaleDownWindowMs);
+  if (!scaling) return { ...stated({}), isAssumed: true };
+  const read = fromObject(scaling, capacityRps, scaleDownWindowMs);
   if (given.kind === undefined) return read;
   return { ...read, hpa: { threshold: read.hpa.threshold ?? STOCK_HPA.threshold, onQueue: false, scaleDownWindowMs } };
 }

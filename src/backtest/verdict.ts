@@ -1,116 +1,106 @@
-import { least } from "d3-array";
-import { indexAt } from "../series.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time.ts";
-import { figure, percent, span, wholePercent } from "../wording.ts";
-import { type Scenario, type Comparison, type Outcome, POLICY_NAMES, type PolicyName, type Trial } from "./compare.ts";
+import { percent, wholePercent } from "../wording.ts";
+import type { Candidate } from "./choose.ts";
+import type { Comparison } from "./compare.ts";
+import { basisOf, coarseWarning } from "./evidence.ts";
 import { hourlyScheduleYaml } from "./hourly-schedule.ts";
+import type { PolicyName } from "./policies.ts";
+import type { Scenario } from "./scenario.ts";
+import { thresholdYaml } from "./threshold-yaml.ts";
+import { outcomeOf, type Trial } from "./trial.ts";
 
-export interface Verdict {
+export interface Advice {
   code: "use-forewarm" | "simpler-is-enough" | "prediction-does-not-help" | "cannot-judge";
   headline: string;
-  /** What would change, the settings to use, and how far to trust this. */
+  /** What to change, and how far to trust this. */
   details: string[];
-  /** What is recommended, and at which HPA target. */
   policy: PolicyName;
+}
+
+export interface Verdict extends Advice {
+  /** The advised threshold, as a share of capacity. It is 1 for an HPA that has none. */
   hpaTarget: number;
-  /** YAML to paste into a target. */
+  /** YAML to paste into the target's config. */
   snippet?: string | undefined;
+  /** The YAML to change in the autoscaler. */
+  hpaSnippet?: string | undefined;
 }
 
-/** Forewarm must cut waste by this share to be worth running instead of something simpler. */
-const CLEAR_GAIN = 0.05;
-/** The fixed fleet is not among them, since it is sized with hindsight. */
-const SIMPLER: readonly PolicyName[] = ["own-schedules", "hourly-schedule"];
-const ENOUGH_HISTORY_MS = 7 * DAY_MS;
+const ACTIONS: Partial<Record<PolicyName, string>> = {
+  forewarm: "Use Forewarm",
+  "hourly-schedule": "An hourly schedule is enough",
+  "own-schedules": "Your schedules are enough",
+  "fixed-split": "A fixed split of the GPUs is enough",
+};
 
-function against(trial: Trial, today: Trial): string {
-  const bill = trial.replicaHours / today.replicaHours - 1 || 0;
-  const cost = Math.abs(bill) < 0.005 ? "the same" : `${wholePercent(Math.abs(bill))} ${bill < 0 ? "fewer" : "more"}`;
-  return `${cost} GPU-hours, and ${percent(trial.unserved)} of demand unserved instead of ${percent(today.unserved)}`;
+export function codeFor(policy: PolicyName): Advice["code"] {
+  if (policy === "hpa-alone") return "prediction-does-not-help";
+  return policy === "forewarm" ? "use-forewarm" : "simpler-is-enough";
 }
 
-function hpaAdvice({ hpa }: Scenario, { tuned }: Outcome): string {
-  if (hpa.kind === "queue") return "leave the HPA as it is";
-  if (tuned.hpaTarget === hpa.target) return `leave the HPA's target at ${wholePercent(hpa.target)}`;
-  const verb = tuned.hpaTarget > hpa.target ? "raise" : "lower";
-  return `${verb} the HPA's target from ${wholePercent(hpa.target)} to ${wholePercent(tuned.hpaTarget)} of a replica's capacity`;
+function lateness(candidate: Candidate, today: Candidate): string {
+  return `${percent(candidate.late)} of requests late instead of ${percent(today.late)}`;
 }
 
-/** A higher target trades a few deep shortages for many shallow ones, and leans on the capacity being right. */
-function slack(advised: Trial, today: Trial): string[] {
-  if (advised.hpaTarget <= today.hpaTarget) return [];
-  const often =
-    advised.minutesShort > today.minutesShort
-      ? ` The fleet is short in ${figure(advised.minutesShort)} minutes instead of ${figure(today.minutesShort)}.`
-      : "";
-  return [`A higher target leaves less slack, so be sure of the capacity first.${often}`];
+/** "12% fewer GPU-hours, and 0.4% of requests late instead of 3.1%" */
+function effectOf(candidate: Candidate, today: Candidate): string {
+  const change = candidate.gpuHours / today.gpuHours - 1 || 0;
+  const amount = Number.isFinite(change) ? `${wholePercent(Math.abs(change))} ` : "";
+  const cost = Math.abs(change) < 0.005 ? "the same" : `${amount}${change < 0 ? "fewer" : "more"}`;
+  return `${cost} GPU-hours, and ${lateness(candidate, today)}`;
 }
 
-function evidenceMs({ range, series }: Scenario, load: Float64Array): [replayedMs: number, learnedMs: number] {
-  const known = (values: Float64Array): number => values.filter((value) => !Number.isNaN(value)).length;
-  return [known(load) * MINUTE_MS, known(series.rates.subarray(0, indexAt(series, range.fromMs) + 1)) * series.stepMs];
+/** GPU-hours are left out if the GPUs are paid for whether they are used or not. */
+export function headlineFor(advised: Candidate, today: Candidate, isPrepaid = false): string {
+  if (advised === today) return "Keep today's set-up: a forecast does not help with this traffic.";
+  const effect = isPrepaid ? `${lateness(advised, today)}, on the same GPUs` : effectOf(advised, today);
+  return `${ACTIONS[advised.policy] ?? "Change only the HPA's threshold"}: ${effect}.`;
 }
 
-function obstacleTo(scenario: Scenario, load: Float64Array): string | undefined {
-  if (Math.min(...evidenceMs(scenario, load)) < 0.9 * DAY_MS)
-    return "There is too little history to judge: that takes a day to learn from and a day to replay.";
-  return load.some((demand) => demand > 0)
-    ? undefined
-    : "There was no traffic to judge by. Check the query or the file.";
+export const HIGHER_THRESHOLD_WARNING =
+  "Fuller replicas generate tokens more slowly, which is not simulated. " +
+  "Before you raise a threshold, check that a replica at its capacity meets your latency goal.";
+
+function hpaStep({ hpa, problems }: Scenario, { isRetuned, simulated }: Trial): string {
+  if (problems.length > 0) return "The autoscaler cannot be modelled, so there is no advice on its threshold.";
+  if (!isRetuned) return "Leave the HPA's settings as they are.";
+  const [from, to] = [hpa.threshold!, simulated.hpa.threshold!];
+  return `${to > from ? "Raise" : "Lower"} the HPA's threshold from ${wholePercent(from)} to ${wholePercent(to)} of a replica's capacity.`;
 }
 
-function basis(scenario: Scenario, load: Float64Array): string {
-  const [knownMs, learnedMs] = evidenceMs(scenario, load);
-  const isThin = Math.min(knownMs, learnedMs) < 0.9 * ENOUGH_HISTORY_MS;
-  const unknownMs = load.length * MINUTE_MS - knownMs;
-  const unknown = unknownMs > HOUR_MS ? ` The ${span(unknownMs)} with no samples are left out of every figure.` : "";
-  const caution = isThin ? " A week of each would be surer." : "";
-  return `This rests on ${span(knownMs)} of replayed traffic, after ${span(learnedMs)} to learn from.${caution}${unknown}`;
+function stepsFor(scenario: Scenario, advised: Trial): string[] {
+  const { policy, simulated } = advised;
+  if (policy === "fixed-split") return [`Run it with a fixed replica count of ${simulated.maximum}.`];
+  const isRaised = simulated.hpa.threshold! > scenario.hpa.threshold!;
+  const hasFloors = policy !== "hpa-alone";
+  return [
+    hpaStep(scenario, advised),
+    ...(hasFloors && isRaised ? ["Do that only after Forewarm has started to set the floor."] : []),
+    ...(hasFloors && scenario.cronReplicas ? ["Remove the cron triggers: these figures are without them."] : []),
+    ...(isRaised ? [HIGHER_THRESHOLD_WARNING] : []),
+  ];
 }
 
-/** Each policy is judged on the HPA target that suits it, so that Forewarm gets no credit for a mere retune. */
-export function judge(scenario: Scenario, { outcomes, load }: Comparison): Verdict {
-  const outcomeOf = (name: PolicyName): Outcome => outcomes.find(({ policy }) => policy === name)!;
-  const [ours, alone] = [outcomeOf("forewarm"), outcomeOf("hpa-alone")];
-  const beats = ({ tuned }: Outcome, rival: Outcome): boolean => tuned.waste < (1 - CLEAR_GAIN) * rival.tuned.waste;
-  const simpler = least(
-    outcomes.filter(({ policy }) => SIMPLER.includes(policy)),
-    ({ tuned }) => tuned.waste,
-  )!;
-  const verdict = (code: Verdict["code"], winner: Outcome, headline: string, details: string[]): Verdict => ({
-    code,
-    headline,
+/** Puts the advice for one target into words. */
+export function verdictFor(scenario: Scenario, comparison: Comparison, obstacle: string | undefined): Verdict {
+  const { advised, today } = comparison;
+  const { policy, isRetuned } = advised;
+  const { threshold = 1 } = advised.simulated.hpa;
+  if (obstacle)
+    return { code: "cannot-judge", headline: obstacle, details: [basisOf(scenario)], policy, hpaTarget: threshold };
+  const unchanged = outcomeOf(comparison, "forewarm").present;
+  const { series, target, range } = scenario;
+  return {
+    code: codeFor(policy),
+    headline: headlineFor(advised, today),
     details: [
-      ...details,
-      ...(code === "cannot-judge" ? [] : slack(winner.tuned, alone.present)),
-      basis(scenario, load),
+      ...stepsFor(scenario, advised),
+      ...(advised === unchanged ? [] : [`Forewarm with no change to the HPA: ${effectOf(unchanged, today)}.`]),
+      ...coarseWarning(scenario),
+      basisOf(scenario),
     ],
-    policy: winner.policy,
-    hpaTarget: winner.tuned.hpaTarget,
-    snippet:
-      winner.policy === "hourly-schedule"
-        ? hourlyScheduleYaml(scenario.series, scenario.target, scenario.range.fromMs)
-        : undefined,
-  });
-
-  const obstacle = obstacleTo(scenario, load);
-  if (obstacle) return { ...verdict("cannot-judge", alone, obstacle, []), hpaTarget: scenario.hpa.target };
-  if (!beats(ours, simpler) && beats(simpler, alone)) {
-    const headline = `"${POLICY_NAMES[simpler.policy]}" does at least as well as prediction on this traffic.`;
-    const effect = `Against the HPA alone it takes ${against(simpler.tuned, alone.present)}.`;
-    return verdict("simpler-is-enough", simpler, headline, [effect, `Use that, and ${hpaAdvice(scenario, simpler)}.`]);
-  }
-  if (!beats(ours, alone)) {
-    const headline = "Prediction does not help this traffic: the HPA alone does as well.";
-    return verdict("prediction-does-not-help", alone, headline, [
-      `Leave this workload to its HPA, and ${hpaAdvice(scenario, alone)}.`,
-    ]);
-  }
-  const isRetuned = ours.tuned !== ours.present;
-  const how = isRetuned ? `, with the HPA at ${wholePercent(ours.tuned.hpaTarget)}` : "";
-  return verdict("use-forewarm", ours, `Use Forewarm${how}: ${against(ours.tuned, alone.present)}.`, [
-    `Keep coverage at ${scenario.target.coverage}, and ${hpaAdvice(scenario, ours)}.`,
-    ...(isRetuned ? [`Forewarm with no retune: ${against(ours.present, alone.present)}.`] : []),
-    ...(alone.tuned === alone.present ? [] : [`A retune with no Forewarm: ${against(alone.tuned, alone.present)}.`]),
-  ]);
+    policy,
+    hpaTarget: threshold,
+    snippet: policy === "hourly-schedule" ? hourlyScheduleYaml(series, target, range.fromMs) : undefined,
+    hpaSnippet: isRetuned ? thresholdYaml(scenario, threshold) : undefined,
+  };
 }

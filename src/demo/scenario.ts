@@ -1,7 +1,7 @@
 import type { DateTime } from "luxon";
 import type { Series } from "../series.ts";
-import { defaultConfig, type TargetConfig } from "../target.ts";
-import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
+import { defaultConfig, type PoolConfig, type TargetConfig } from "../target.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../time.ts";
 import { generateTraffic } from "./traffic.ts";
 
 export interface DemoScenario {
@@ -28,7 +28,7 @@ function officeDay(local: DateTime): number {
 }
 
 /** Three generated weeks of history, and the working week that follows them. */
-export function demoScenario(): DemoScenario {
+export function demoScenario(stepMs?: number): DemoScenario {
   const startMs = MONDAY_MS - HISTORY_DAYS * DAY_MS;
   const launchMs = MONDAY_MS + 3 * DAY_MS + 19 * HOUR_MS;
   const launch = { name: "launch webinar", fromMs: launchMs, toMs: launchMs + HOUR_MS, minReplicas: 6 };
@@ -42,7 +42,45 @@ export function demoScenario(): DemoScenario {
       timezone: TIMEZONE,
       events: [launch],
     },
-    series: generateTraffic({ startMs, days: HISTORY_DAYS + 5, timezone: TIMEZONE, shape, noise: 0.04 }),
+    series: generateTraffic({ startMs, days: HISTORY_DAYS + 5, timezone: TIMEZONE, stepMs, shape, noise: 0.04 }),
     week: { fromMs: MONDAY_MS, toMs: MONDAY_MS + 5 * DAY_MS },
+  };
+}
+
+const POOL: PoolConfig = { name: "h100", gpus: 40, spare: "warm" };
+const POOL_HISTORY_DAYS = 8;
+const POOL_REPLAY_DAYS = 2;
+
+/** Three models that are busy at different hours. Each shape is in requests a second, by local hour. */
+const POOL_MODELS = [
+  { name: "chat", gpusPerReplica: 4, priority: 2, shape: (hour: number) => 2 + 22 * between(hour, 8.5, 17, 0.4) },
+  { name: "coder", gpusPerReplica: 2, priority: 1, shape: (hour: number) => 2 + 44 * between(hour, 16.5, 23.5, 0.6) },
+  { name: "summaries", gpusPerReplica: 1, priority: 1, shape: (hour: number) => 3 + 90 * between(hour, 1, 5, 0.1) },
+];
+
+/** A generated fleet that shares one pool. The pool is too small to give every model its peak at the same time. */
+export function demoFleet(): { configs: TargetConfig[]; histories: Map<string, Series>; range: TimeRange } {
+  const fromMs = MONDAY_MS + DAY_MS;
+  const recipe = {
+    startMs: fromMs - POOL_HISTORY_DAYS * DAY_MS,
+    days: POOL_HISTORY_DAYS + POOL_REPLAY_DAYS,
+    timezone: TIMEZONE,
+    stepMs: MINUTE_MS,
+  };
+  return {
+    configs: POOL_MODELS.map(({ name, gpusPerReplica, priority }) => ({
+      ...defaultConfig(name),
+      replica: { capacityRps: 4, gpusPerReplica },
+      timezone: TIMEZONE,
+      pool: POOL,
+      priority,
+    })),
+    histories: new Map(
+      POOL_MODELS.map(({ name, shape }, index) => [
+        name,
+        generateTraffic({ ...recipe, seed: index + 2, shape: ({ hour, minute }) => shape(hour + minute / 60) }),
+      ]),
+    ),
+    range: { fromMs, toMs: fromMs + POOL_REPLAY_DAYS * DAY_MS },
   };
 }

@@ -1,91 +1,125 @@
-import { least } from "d3-array";
-import { type Outcome, POLICY_NAMES, type Trial } from "../backtest/compare.ts";
+import { isNoLater } from "../backtest/choose.ts";
+import type { Option } from "../backtest/compare.ts";
+import { isCoarse } from "../backtest/evidence.ts";
+import { fleetTotals } from "../backtest/fleet.ts";
+import { POLICY_NAMES } from "../backtest/policies.ts";
+import type { PoolBacktest, PoolTrial } from "../backtest/pool/backtest.ts";
 import type { Backtest } from "../backtest/result.ts";
-import { signalOf } from "../backtest/hpa-model.ts";
-import { counted, dateAndTime, figure, percent, rate, span, wholePercent } from "../wording.ts";
-import { cost, gpuHours, money } from "./cost.ts";
+import { type Totals, totalsOf } from "../backtest/totals.ts";
+import type { Outcome, Trial } from "../backtest/trial.ts";
+import { figure, percent, wholePercent } from "../wording.ts";
+import { money } from "./cost.ts";
 
-/** The first column names the row; the others hold figures. */
+/** The tables of a backtest, for both the terminal and the page. */
 export interface FigureTable {
   head: string[];
-  rows: string[][];
+  rows: { cells: string[]; isMarked: boolean }[];
+  /** How many columns on the left hold words. The others hold figures. */
+  wordColumns: number;
 }
 
-function trialHead({ target }: Backtest): string[] {
-  return ["GPU-hours", ...(target.gpuHourPrice === undefined ? [] : ["Cost"]), "Unserved", "Minutes short"];
+function totalsHead({ cost }: Totals): string[] {
+  return ["GPU-hours", ...(cost === undefined ? [] : ["Cost"]), "Late", "Pod starts"];
 }
 
-function trialCells({ target }: Backtest, { replicaHours, unserved, minutesShort }: Trial): string[] {
-  const amount = cost(target, replicaHours);
-  const price = amount === undefined ? [] : [money(target, amount)];
-  return [figure(gpuHours(target, replicaHours)), ...price, percent(unserved), figure(minutesShort)];
+function totalsCells({ target }: Backtest, { gpuHours, cost, late, podStarts }: Totals): string[] {
+  return [figure(gpuHours), ...(cost === undefined ? [] : [money(target, cost)]), percent(late), figure(podStarts)];
 }
 
-export interface Contender {
-  name: string;
-  outcome: Outcome;
-  trial: Trial;
+/** "Forewarm, threshold 90%" */
+export function trialName(backtest: Backtest, trial: Trial): string {
+  const hasCron = trial.policy === "hpa-alone" && backtest.cronReplicas !== undefined;
+  const name = hasCron ? "HPA and cron triggers" : POLICY_NAMES[trial.policy];
+  if (trial === backtest.today) return `${name} (today)`;
+  return trial.isRetuned ? `${name}, threshold ${wholePercent(trial.simulated.hpa.threshold!)}` : name;
 }
 
-/** Each policy on the HPA as it is and, where that pays, on a retuned one. */
-export function contenders({ outcomes }: Backtest): Contender[] {
-  return outcomes.flatMap((outcome) => {
-    const { policy, present, tuned } = outcome;
-    const name = POLICY_NAMES[policy];
-    const retuned = {
-      name: `${name}${policy === "hpa-alone" ? "" : ", HPA"} at ${wholePercent(tuned.hpaTarget)}`,
-      outcome,
-      trial: tuned,
-    };
-    if (tuned === present) return [{ name, outcome, trial: present }];
-    return policy === "forewarm" || policy === "hpa-alone" ? [{ name, outcome, trial: present }, retuned] : [retuned];
-  });
+/** Today's set-up and Forewarm are shown with and without a new threshold; the others only at their best. */
+function shownTrials<Result>(outcomes: Outcome<Result>[]): Result[] {
+  return outcomes.flatMap(({ policy, present, tuned }) =>
+    policy === "forewarm" || policy === "hpa-alone" ? [...new Set([present, tuned])] : [tuned],
+  );
+}
+
+function markAdvised(name: string, isAdvised: boolean): string {
+  return isAdvised && !name.endsWith("(today)") ? `${name} (advised)` : name;
 }
 
 export function policyTable(backtest: Backtest): FigureTable {
+  const totals = (trial: Trial): Totals => totalsOf([backtest], [trial]);
   return {
-    head: ["Policy", ...trialHead(backtest), "Changes a day", "Waste"],
-    rows: contenders(backtest).map(({ name, outcome, trial }) => [
-      name,
-      ...trialCells(backtest, trial),
-      outcome.changesPerDay.toFixed(0),
-      trial.waste.toFixed(2),
-    ]),
+    head: ["Policy", ...totalsHead(totals(backtest.today)), "Waste"],
+    rows: shownTrials(backtest.outcomes).map((trial) => ({
+      cells: [
+        markAdvised(trialName(backtest, trial), trial === backtest.advised),
+        ...totalsCells(backtest, totals(trial)),
+        trial.waste.toFixed(2),
+      ],
+      isMarked: trial === backtest.advised,
+    })),
+    wordColumns: 1,
   };
 }
 
-export function coverageTable(backtest: Backtest): FigureTable {
+export function optionTable(backtest: Backtest): FigureTable {
+  const { options, advised, today, target, hpa } = backtest;
+  const row = (option: Option): FigureTable["rows"][number] => {
+    const { threshold } = option.simulated.hpa;
+    const isMarked =
+      advised.policy === "forewarm" &&
+      option.coverage === target.coverage &&
+      threshold === advised.simulated.hpa.threshold;
+    const isUnchecked = isCoarse(backtest) && threshold! > hpa.threshold!;
+    const warning = isNoLater(option, today) ? (isUnchecked ? "not checked for bursts" : "") : "more late at times";
+    const note = isMarked ? "advised" : option.late > today.late ? "more late than today" : warning;
+    const name = `coverage ${option.coverage}${option.isRetuned ? `, threshold ${wholePercent(threshold!)}` : ""}`;
+    return { cells: [name, note, ...totalsCells(backtest, totalsOf([backtest], [option]))], isMarked };
+  };
+  const head = ["Options for Forewarm", "", ...totalsHead(totalsOf([backtest], [today]))];
+  return { head, rows: options.map(row), wordColumns: 2 };
+}
+
+export function poolTable({ outcomes, today, advised, members, supply, verdict }: PoolBacktest): FigureTable {
+  const row = (trial: PoolTrial): FigureTable["rows"][number] => {
+    const policy = trial.policy === "hpa-alone" ? "HPAs alone" : POLICY_NAMES[trial.policy];
+    const setting = trial.threshold === undefined ? "" : `, threshold ${wholePercent(trial.threshold)}`;
+    const name = trial === today ? `${policy} (today)` : markAdvised(policy + setting, trial === advised);
+    const outcome = outcomes.find(({ tuned }) => tuned === trial && verdict.code !== "cannot-judge");
+    const needed = outcome ? (outcome.smallest ? figure(outcome.smallest.gpus) : `over ${supply.gpus}`) : "";
+    return { cells: [name, ...totalsCells(members[0]!, trial), needed], isMarked: trial === advised };
+  };
   return {
-    head: ["Forewarm's coverage", ...trialHead(backtest)],
-    rows: backtest.trades.map((trade) => [
-      `${trade.coverage}${trade.coverage === backtest.target.coverage ? " (set)" : ""}`,
-      ...trialCells(backtest, trade),
-    ]),
+    head: ["Policy", ...totalsHead(today), "GPUs to match today"],
+    rows: shownTrials(outcomes).map(row),
+    wordColumns: 1,
   };
 }
 
-const QUEUE_CAVEAT =
-  "With nothing waiting it then falls to the floor, and is overloaded again. One with a second metric would do better.";
-
-/** What was replayed, and on which assumptions. */
-export function conditions({ target, range, hpa, origins }: Backtest): string[] {
-  const { timezone, capacityRps, coldStartMs, maxFloor, gpusPerReplica = 1 } = target;
-  return [
-    ...Object.values(origins),
-    `Replayed ${dateAndTime(range.fromMs, timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone}).`,
-    `A replica has ${counted(gpusPerReplica, "GPU")}, serves ${rate(capacityRps)} and starts in ${span(coldStartMs)}.`,
-    `The simulated HPA scales on ${signalOf(hpa)} and waits ${span(hpa.scaleDownWindowMs)} to scale down.`,
-    ...(maxFloor === undefined ? [] : [`maxFloor caps Forewarm's forecast at ${maxFloor}, and no other policy.`]),
-    ...(hpa.kind === "queue" ? [QUEUE_CAVEAT] : []),
-  ];
+function shortAdvice(backtest: Backtest): string {
+  if (backtest.verdict.code === "cannot-judge") return "No advice";
+  return backtest.advised === backtest.today ? "No change" : trialName(backtest, backtest.advised);
 }
 
-export function wasteNotes({ target: { coverage }, outcomes }: Backtest): string[] {
-  const price = figure(coverage / (1 - coverage));
-  const isBeaten = least(outcomes, ({ tuned }) => tuned.waste)!.policy !== "foresight";
-  return [
-    `Waste is (idle + ${price} x unserved replica-hours) / replica-hours of demand.`,
-    "A minute is short if any demand goes unserved.",
-    ...(isBeaten ? ["Perfect foresight serves all demand, even where a replica is not worth its cost."] : []),
-  ];
+/** A row for each target, and their total. Each figure is today's, and then the one with the advice. */
+export function fleetTable(backtests: readonly Backtest[]): FigureTable {
+  const total = fleetTotals(backtests);
+  const withCost = total.today.cost !== undefined;
+  const cells = (members: readonly Backtest[]): string[] => {
+    const { today, advised } = fleetTotals(members);
+    const both = (format: (totals: Totals) => string): string => `${format(today)} -> ${format(advised)}`;
+    return [
+      both(({ gpuHours }) => figure(gpuHours)),
+      ...(withCost ? [`${figure(Math.round(today.cost!))} -> ${money(members[0]!.target, advised.cost!)}`] : []),
+      both(({ late }) => percent(late)),
+      both(({ podStarts }) => figure(podStarts)),
+    ];
+  };
+  return {
+    head: ["Target", "Advice", ...totalsHead(total.today)],
+    rows: [
+      ...backtests.map((each) => ({ cells: [each.name, shortAdvice(each), ...cells([each])], isMarked: false })),
+      { cells: ["Total", "", ...cells(backtests)], isMarked: true },
+    ],
+    wordColumns: 2,
+  };
 }

@@ -1,64 +1,56 @@
-import type { Climb, TickFloor } from "../demo/climbs.ts";
-import type { SizedTarget } from "../target.ts";
+import { range as steps } from "d3-array";
+import type { Backtest } from "../backtest/result.ts";
+import { outcomeOf } from "../backtest/trial.ts";
+import type { Raise } from "../demo/raises.ts";
 import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { counted, dayAndTime, localTime, percent, rate, span } from "../wording.ts";
 import { dayChart, timeAxis } from "./plan-text.ts";
 import { type Colors, table } from "./terminal.ts";
 
-export interface DemoWeek {
-  target: SizedTarget;
-  ticks: TickFloor[];
-  /** Demand in replicas, a value a minute. */
-  load: Float64Array;
-  climbs: Climb[];
-}
-
-function weekCharts({ target, ticks, load }: DemoWeek, colors: Colors): string[] {
+function weekCharts(week: Backtest, colors: Colors): string[] {
+  const { target, traffic, range } = week;
   const [ticksPerDay, minutesPerDay] = [DAY_MS / target.intervalMs, DAY_MS / MINUTE_MS];
-  const floors = ticks.map(({ floor }) => floor);
+  const { floors } = outcomeOf(week, "forewarm").present.simulated;
   const top = Math.max(...floors);
-  const days = Array.from({ length: ticks.length / ticksPerDay }, (_, day) => {
-    const name = localTime(ticks[day * ticksPerDay]!.timeMs, target.timezone).toFormat("ccc");
+  const days = steps(traffic.demand.length / minutesPerDay).flatMap((day) => {
+    const name = localTime(range.fromMs + day * DAY_MS, target.timezone).toFormat("ccc");
+    const demand = traffic.demand.subarray(day * minutesPerDay, (day + 1) * minutesPerDay);
     return [
-      `  ${name}  demand  ${colors.cyan(dayChart(load.subarray(day * minutesPerDay, (day + 1) * minutesPerDay), top))}`,
+      `  ${name}  demand  ${colors.cyan(dayChart(demand, top))}`,
       `       floor   ${colors.green(dayChart(floors.slice(day * ticksPerDay, (day + 1) * ticksPerDay), top))}`,
     ];
   });
-  return [...days.flat(), `               ${colors.dim(timeAxis(ticks[0]!.timeMs, target.timezone))}`];
+  return [...days, `               ${colors.dim(timeAxis(range.fromMs, target.timezone))}`];
 }
 
-function climbRow(climb: Climb, { timezone, capacityRps }: DemoWeek["target"]): string[] {
+function raiseRow(raise: Raise, timezone: string): string[] {
   const clock = (timeMs: number): string => localTime(timeMs, timezone).toFormat("HH:mm");
   return [
-    dayAndTime(climb.timeMs, timezone),
-    `${climb.from} -> ${climb.to}`,
-    climb.reason,
-    climb.readyMs === undefined ? "never" : clock(climb.readyMs),
-    `${clock(climb.peakMs)}, ${rate(climb.peakLoad * capacityRps)}`,
-    percent(climb.unserved),
-    percent(climb.unservedAlone),
+    dayAndTime(raise.timeMs, timezone),
+    `${raise.from} -> ${raise.to}`,
+    raise.reason,
+    raise.readyMs === undefined ? "never" : clock(raise.readyMs),
+    `${clock(raise.peakMs)}, ${rate(raise.peakRps)}`,
+    percent(raise.late),
+    percent(raise.lateAlone),
   ];
 }
 
-export function demoText(week: DemoWeek, colors: Colors): string {
-  const { target, climbs } = week;
-  const large = climbs.filter(({ from, to }) => to - from > 1);
+export function demoText(week: Backtest, raises: Raise[], colors: Colors): string {
+  const { target } = week;
+  const large = raises.filter(({ from, to }) => to - from > 1);
   const inTime = large.filter(({ readyMs = Infinity, peakMs }) => readyMs <= peakMs);
-  const head = ["Rises from", "Floor", "Why", "Ready", "Peak", "Unserved", "HPA alone"];
+  const head = ["Raised at", "Floor", "Why", "Ready", "Peak", "Late", "Late with HPA alone"];
+  const rows = large.map((raise) => raiseRow(raise, target.timezone));
   return [
     colors.bold("A working week of generated traffic, with Forewarm's real decisions and a simulated HPA"),
     `One replica serves ${rate(target.capacityRps)} and takes ${span(target.coldStartMs)} to start. Times are in ${target.timezone}.`,
     "",
     ...weekCharts(week, colors),
     "",
-    table(
-      head,
-      large.map((climb) => climbRow(climb, target)),
-      [5, 6],
-      colors,
-    ),
+    table(head, rows, [5, 6], colors),
     "",
-    `Replicas were ready before ${inTime.length} of these ${counted(large.length, "peak")}. "Unserved" is a share of the demand in the`,
-    `hour after the raise. Not listed: ${counted(climbs.length - large.length, "rise")} of a single replica.`,
+    `Replicas were ready before ${inTime.length} of these ${counted(large.length, "peak")}. "Late" is the share of requests that queued`,
+    `in the hour after the raise. Not listed: ${counted(raises.length - large.length, "raise")} of a single replica.`,
   ].join("\n");
 }

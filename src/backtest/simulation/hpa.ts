@@ -1,5 +1,5 @@
 import { MINUTE_MS } from "../../time.ts";
-import { slidingMaximum } from "../sliding.ts";
+import { slidingMaximum } from "./sliding.ts";
 
 /** How a simulated HPA scales. With both signals it follows the higher one, and with neither it stays at the floor. */
 export interface HpaModel {

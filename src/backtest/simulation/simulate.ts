@@ -1,5 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "../../time.ts";
-import { slidingMaximum } from "../sliding.ts";
+import { slidingMaximum } from "./sliding.ts";
 import { type HpaModel, startHpa } from "./hpa.ts";
 import type { Traffic } from "./traffic.ts";
 

@@ -1,80 +1,119 @@
+import { type FleetBacktest, fleetTotals, isBacktest } from "../../backtest/fleet.ts";
+import type { PoolBacktest } from "../../backtest/pool/backtest.ts";
 import type { Backtest } from "../../backtest/result.ts";
-import type { TargetResult } from "../../floor/result.ts";
-import { figure, percent } from "../../wording.ts";
-import { conditions, coverageTable, type FigureTable, policyTable, wasteNotes } from "../backtest-tables.ts";
-import { cost, gpuHours, money } from "../cost.ts";
-import type { DayReport } from "../daily.ts";
-import { courseCharts, tradeChart } from "./backtest-charts.ts";
-import { dayDetails } from "./day-page.ts";
+import type { Totals } from "../../backtest/totals.ts";
+import { outcomeOf } from "../../backtest/trial.ts";
+import { counted, figure, percent } from "../../wording.ts";
+import { conditions, fleetNotes, policyNotes, poolConditions } from "../backtest-notes.ts";
+import { type FigureTable, fleetTable, optionTable, policyTable, poolTable } from "../backtest-tables.ts";
+import { money } from "../cost.ts";
+import { dayCharts, stackedGpus, tradeChart } from "./backtest-charts.ts";
 import { bullets, type Child, element, page, table, targetSection } from "./page.ts";
 
+/** Later targets get tables but no charts, which keeps the page small. */
 const TARGETS_DRAWN = 10;
 
-function tiles({ outcomes, target, verdict }: Backtest): HTMLElement {
-  const shown = verdict.code === "simpler-is-enough" ? verdict.policy : "forewarm";
-  const ours = outcomes.find(({ policy }) => policy === shown)!.tuned;
-  const today = outcomes.find(({ policy }) => policy === "hpa-alone")!.present;
-  const tile = (label: string, value: (trial: typeof ours) => string): HTMLElement =>
+function figures({ head, rows }: FigureTable): HTMLElement {
+  const cells = rows.map((row) => row.cells);
+  return table(head, cells, (row) => rows.some((each) => each.cells === row && each.isMarked));
+}
+
+function tiles(backtests: readonly Backtest[]): HTMLElement {
+  const { today, advised } = fleetTotals(backtests);
+  const tile = (label: string, value: (totals: Totals) => string): HTMLElement =>
     element(
       "div.tile",
       element("span.note", label),
-      element("b", value(ours)),
-      element("span.note", `HPA alone: ${value(today)}`),
+      element("b", value(advised)),
+      element("span.note", `Today: ${value(today)}`),
     );
   return element(
     "div.tiles",
-    tile(`GPU-hours with ${shown === "forewarm" ? "Forewarm" : "the schedule"}`, ({ replicaHours }) =>
-      figure(gpuHours(target, replicaHours)),
-    ),
-    target.gpuHourPrice !== undefined && tile("Cost", ({ replicaHours }) => money(target, cost(target, replicaHours)!)),
-    tile("Demand unserved", ({ unserved }) => percent(unserved)),
-    tile("Minutes short", ({ minutesShort }) => figure(minutesShort)),
+    tile("Late requests", ({ late }) => percent(late)),
+    tile("GPU-hours", ({ gpuHours }) => figure(gpuHours)),
+    today.cost !== undefined && tile("Cost", ({ cost }) => money(backtests[0]!.target, cost!)),
+    tile("Pod starts", ({ podStarts }) => figure(podStarts)),
   );
 }
 
-function details(backtest: Backtest, withCharts: boolean): Child[] {
-  const figures = ({ head, rows }: FigureTable): HTMLElement =>
-    table(head, rows, ([name]) => typeof name === "string" && /^Forewarm|\(set\)$/.test(name));
+function targetDetails(backtest: Backtest, withCharts: boolean): Child[] {
+  const { verdict, notices, options } = backtest;
+  const yaml = [verdict.snippet, verdict.hpaSnippet].filter((text) => text !== undefined);
   return [
-    tiles(backtest),
-    bullets(backtest.verdict.details),
-    backtest.verdict.snippet !== undefined && element("pre", backtest.verdict.snippet),
-    ...backtest.notices.map(({ message }) => element("p.action", message)),
-    ...(withCharts ? [...courseCharts(backtest), ...tradeChart(backtest)] : []),
-    element("h3", "The figures"),
+    tiles([backtest]),
+    ...notices.map(({ message }) => element("p.action", message)),
+    ...(withCharts ? dayCharts(backtest) : []),
+    element("h3", "Advice"),
+    bullets(verdict.details),
+    ...yaml.map((text) => element("pre", text)),
+    ...(withCharts ? tradeChart(backtest) : []),
+    element("h3", "All policies"),
     figures(policyTable(backtest)),
-    figures(coverageTable(backtest)),
-    element("p.note", [...conditions(backtest), ...wasteNotes(backtest)].join(" ")),
+    options.length > 0 && figures(optionTable(backtest)),
+    element("p.note", [...conditions(backtest), ...policyNotes(backtest)].join(" ")),
   ];
 }
 
-export function backtestPage(results: readonly (Backtest | TargetResult)[]): string {
-  const done = results.filter((result) => "verdict" in result);
-  const [only] = results.length === 1 ? done : [];
-  if (only)
-    return page(
-      element("p.kicker", `Forewarm backtest · ${only.name}`),
-      element("h1", only.verdict.headline),
-      details(only, true),
-    );
-  const helped = done.filter(({ verdict }) => verdict.code === "use-forewarm").length;
+function poolSection(pool: PoolBacktest): HTMLElement {
+  const { supply, members, verdict, today } = pool;
+  const available = supply.gpus - supply.takenGpus;
+  return targetSection(
+    [`Pool ${supply.pool.name}`, `${counted(supply.gpus, "GPU")} for ${counted(members.length, "target")}`],
+    true,
+    element("p", element("b", verdict.headline)),
+    bullets(verdict.details),
+    figures(poolTable(pool)),
+    element("h3", "GPUs by target, with Forewarm"),
+    stackedGpus(members, outcomeOf(pool, "forewarm").tuned.members, available),
+    element("h3", "GPUs by target, today"),
+    stackedGpus(members, today.members, available),
+    element("p.note", poolConditions(pool).join(" ")),
+  );
+}
+
+function fleetSummary({ results, pools }: FleetBacktest): Child[] {
+  const backtests = results.filter(isBacktest);
+  const failures = results.map(
+    (result) => !isBacktest(result) && element("p.action", element("b", `${result.name}: `), result.message),
+  );
+  if (backtests.length === 0) return failures;
+  const unpooled = backtests.filter(({ target }) => !target.pool);
+  const title = `GPUs by target${pools.length > 0 ? " outside the pools" : ""}, as advised`;
+  const advised = unpooled.map((backtest) => backtest.advised);
+  return [
+    tiles(backtests),
+    ...failures,
+    figures(fleetTable(backtests)),
+    element("p.note", fleetNotes(backtests).join(" ")),
+    ...(unpooled.length > 1 ? [element("h3", title), ...stackedGpus(unpooled, advised)] : []),
+    ...pools.map(poolSection),
+  ];
+}
+
+export function backtestPage(fleet: FleetBacktest): string {
+  const { results, pools } = fleet;
+  const backtests = results.filter(isBacktest);
+  const [only] = results.length === 1 ? backtests : [];
+  if (only) {
+    const kicker = element("p.kicker", `Forewarm backtest · ${only.name}`);
+    return page(kicker, element("h1", only.verdict.headline), targetDetails(only, true), pools.map(poolSection));
+  }
+  const helped = backtests.filter(({ verdict }) => verdict.code === "use-forewarm").length;
   return page(
     element("p.kicker", "Forewarm backtest"),
-    element("h1", `Prediction pays for ${helped} of ${results.length} targets`),
-    results.map(
-      (result) => "message" in result && element("p.action", element("b", `${result.name}: `), result.message),
-    ),
-    done.map((backtest, index) =>
-      targetSection([backtest.name, backtest.verdict.headline], false, details(backtest, index < TARGETS_DRAWN)),
+    element("h1", `Forewarm is advised for ${helped} of ${counted(results.length, "target")}`),
+    fleetSummary(fleet),
+    backtests.map((backtest, index) =>
+      targetSection([backtest.name, backtest.verdict.headline], false, targetDetails(backtest, index < TARGETS_DRAWN)),
     ),
   );
 }
 
-export function demoPage(backtest: Backtest, morning: DayReport): string {
+export function demoPage(week: Backtest, fleet: FleetBacktest): string {
   return page(
     element("p.kicker", "Forewarm demo · generated traffic"),
-    element("h1", backtest.verdict.headline),
-    details(backtest, true),
-    targetSection(["A morning's report"], true, dayDetails(morning, true)),
+    element("h1", week.verdict.headline),
+    targetDetails(week, true),
+    targetSection(["Three generated models in one pool"], true, fleetSummary(fleet)),
   );
 }

@@ -1,0 +1,48 @@
+import { least, min } from "d3-array";
+import type { PolicyName } from "./policies.ts";
+
+/** A simulated set-up that the backtest may advise. */
+export interface Candidate {
+  policy: PolicyName;
+  /** Whether it changes the HPA's threshold. */
+  isRetuned: boolean;
+  gpuHours: number;
+  waste: number;
+  late: number;
+  /** The late share in each half of the replay. */
+  lateByHalf: number[];
+}
+
+/** A smaller difference in GPU-hours counts as none. */
+const SAME_COST = 0.02;
+/** A smaller difference in the late share of half a replay counts as none. */
+const SAME_LATENESS = 0.0001;
+/** A set-up that takes more work must reduce waste by this share to be chosen. */
+const EFFORT: Partial<Record<PolicyName, number>> = { "hpa-alone": 0, forewarm: 0.07 };
+const EFFORT_OF_OTHER_POLICIES = 0.03;
+const EFFORT_OF_RETUNING = 0.03;
+
+/** Each half is checked too, so that a gain on a few unusual days cannot hide a loss on the others. */
+export function isNoLater(candidate: Candidate, today: Candidate): boolean {
+  const halves = candidate.lateByHalf.every((late, half) => late <= today.lateByHalf[half]! + SAME_LATENESS);
+  return halves && candidate.late <= today.late;
+}
+
+function wasteAndEffort({ policy, isRetuned, waste }: Candidate): number {
+  const effort = (EFFORT[policy] ?? EFFORT_OF_OTHER_POLICIES) + (isRetuned ? EFFORT_OF_RETUNING : 0);
+  return waste + effort * Math.abs(waste);
+}
+
+/**
+ * The cheapest candidate that has no more late requests than today. Among those that cost about the same, or if none is
+ * cheaper than today, it is the one with the least waste. Undefined if all have more late requests.
+ */
+export function choose<Each extends Candidate>(candidates: readonly Each[], today: Candidate): Each | undefined {
+  const allowed = candidates.filter((candidate) => isNoLater(candidate, today));
+  const cheapest = min(allowed, ({ gpuHours }) => gpuHours) ?? Infinity;
+  const limit = cheapest < (1 - SAME_COST) * today.gpuHours ? (1 + SAME_COST) * cheapest : Infinity;
+  return least(
+    allowed.filter(({ gpuHours }) => gpuHours <= limit),
+    wasteAndEffort,
+  );
+}

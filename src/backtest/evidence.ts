@@ -1,0 +1,50 @@
+import { count } from "d3-array";
+import { indexAt } from "../series.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time.ts";
+import { span } from "../wording.ts";
+import type { Scenario } from "./scenario.ts";
+import { resolutionMs } from "./simulation/traffic.ts";
+
+// How far the history of a backtest can be trusted.
+
+/** A little under a day and a week, so that a few missing samples do not matter. */
+const LEAST_HISTORY_MS = 0.9 * DAY_MS;
+const GOOD_HISTORY_MS = 0.9 * 7 * DAY_MS;
+
+function knownHistory({ range, series, traffic }: Scenario): { replayedMs: number; learnedMs: number } {
+  const before = series.rates.subarray(0, Math.max(0, indexAt(series, range.fromMs) + 1));
+  return { replayedMs: count(traffic.demand) * MINUTE_MS, learnedMs: count(before) * series.stepMs };
+}
+
+/** Whether any of the replayed samples covers more than a minute. */
+export function isCoarse({ series, range }: Scenario): boolean {
+  return resolutionMs(series, range.fromMs) > MINUTE_MS;
+}
+
+/** Why no advice can be given, if that is so. */
+export function obstacleTo(scenario: Scenario): string | undefined {
+  const { replayedMs, learnedMs } = knownHistory(scenario);
+  if (Math.min(replayedMs, learnedMs) < LEAST_HISTORY_MS)
+    return "There is too little history to give advice. That needs one day to learn from and one day to replay.";
+  if (scenario.traffic.demand.some((demand) => demand > 0)) return undefined;
+  return "There was no traffic in the replayed time. Check the query or the file.";
+}
+
+export function coarseWarning(scenario: Scenario): string[] {
+  if (!isCoarse(scenario)) return [];
+  return [
+    `The history is coarse: each sample is the mean of ${span(resolutionMs(scenario.series, scenario.range.fromMs))}, which hides short bursts. ` +
+      "More requests would be late than shown, so to be cautious a higher HPA threshold is not advised. " +
+      "One-minute history gives full advice.",
+  ];
+}
+
+export function basisOf(scenario: Scenario): string {
+  const { replayedMs, learnedMs } = knownHistory(scenario);
+  const unknownMs = scenario.traffic.demand.length * MINUTE_MS - replayedMs;
+  return [
+    `This is based on ${span(replayedMs)} of replayed traffic, after ${span(learnedMs)} to learn from.`,
+    ...(Math.min(replayedMs, learnedMs) < GOOD_HISTORY_MS ? ["A week of each would be more reliable."] : []),
+    ...(unknownMs > HOUR_MS ? [`The ${span(unknownMs)} with no samples are left out of every figure.`] : []),
+  ].join(" ");
+}

@@ -1,0 +1,75 @@
+import { greatest } from "d3-array";
+import { counted, percent, wholePercent } from "../../wording.ts";
+import { basisOf, coarseWarning, isCoarse } from "../evidence.ts";
+import { POLICY_NAMES } from "../policies.ts";
+import { type Advice, codeFor, headlineFor, HIGHER_THRESHOLD_WARNING } from "../verdict.ts";
+import type { PoolComparison, PoolTrial } from "./backtest.ts";
+
+/** A target whose late share grows by less than this is not worth a warning. */
+const NOTICEABLE_LATENESS = 0.001;
+
+function settings({ advised, members }: PoolComparison): string[] {
+  if (advised.policy === "fixed-split") {
+    const counts = members.map(({ name, advised: { simulated } }) => `${name} ${simulated.maximum}`);
+    return [`Run these fixed replica counts: ${counts.join(", ")}.`];
+  }
+  const retuned = members.filter((member) => member.advised.isRetuned);
+  const names = retuned.length === members.length ? "every target" : retuned.map(({ name }) => name).join(", ");
+  const hasFloors = advised.policy === "forewarm";
+  const when = hasFloors ? ", after Forewarm has started to set the floors" : "";
+  return [
+    retuned.length === 0
+      ? "Leave the HPAs' settings as they are."
+      : `Set the HPA's threshold of ${names} to ${wholePercent(advised.threshold!)} of a replica's capacity${when}.`,
+    ...(retuned.some(({ hpa }) => hpa.threshold! < advised.threshold!) ? [HIGHER_THRESHOLD_WARNING] : []),
+    ...(hasFloors && members.some(({ cronReplicas }) => cronReplicas)
+      ? ["Remove the cron triggers: these figures are without them."]
+      : []),
+  ];
+}
+
+/** The total can improve while one target gets worse. */
+function worseOff({ members }: PoolComparison, trial: PoolTrial, when: string): string[] {
+  const losses = members
+    .map(({ name, today }, index) => ({ name, before: today.late, after: trial.members[index]!.late }))
+    .filter(({ before, after }) => after > before + NOTICEABLE_LATENESS);
+  const worst = greatest(losses, ({ before, after }) => after - before);
+  if (!worst) return [];
+  const { name, before, after } = worst;
+  const others = losses.length > 1 ? ` It is the worst of ${losses.length} such targets.` : "";
+  return [
+    `${when}, ${name} has more late requests than today: ${percent(after)} instead of ${percent(before)}.${others}`,
+  ];
+}
+
+function buyingAnswer(pool: PoolComparison): string[] {
+  const { outcomes, supply, today, advised } = pool;
+  // The advised policy has no more late requests than today, so it always has a smallest pool.
+  const { policy, smallest } = outcomes.find(({ tuned }) => tuned === advised)!;
+  if (smallest!.gpus === supply.gpus) return ["No smaller pool would have served this traffic as well as today's."];
+  const how = policy === "forewarm" ? "Forewarm" : `the policy "${POLICY_NAMES[policy]}"`;
+  return [
+    `With ${how}, ${counted(smallest!.gpus, "GPU")} would have served this traffic as well as ${supply.gpus} do today ` +
+      `(${percent(smallest!.late)} late, against ${percent(today.late)}). That leaves nothing for growth or failed nodes.`,
+    ...worseOff(pool, smallest!, "In that smaller pool"),
+  ];
+}
+
+/** Puts the advice for a pool into words. */
+export function poolVerdict(pool: PoolComparison, obstacle: string | undefined): Advice {
+  const { advised, today, members, supply } = pool;
+  const { policy } = advised;
+  if (obstacle) return { code: "cannot-judge", headline: obstacle, details: [], policy };
+  return {
+    code: codeFor(policy),
+    headline: headlineFor(advised, today, supply.pool.spare === "warm"),
+    details: [
+      ...settings(pool),
+      ...worseOff(pool, advised, "With this advice"),
+      ...buyingAnswer(pool),
+      ...coarseWarning(members.find(isCoarse) ?? members[0]!),
+      basisOf(members[0]!),
+    ],
+    policy,
+  };
+}

@@ -1,0 +1,31 @@
+import { max, min, range as steps } from "d3-array";
+import { TargetError } from "../errors.ts";
+import { sampleTime, type Series } from "../series.ts";
+import { type TargetConfig, tickOf } from "../target.ts";
+import { DAY_MS, isoTime, type TimeRange } from "../time.ts";
+
+const LEARNING_MS = 7 * DAY_MS;
+/** With this much one-minute history, the older five-minute means are used only for learning. */
+const ENOUGH_FINE_HISTORY_MS = 3 * DAY_MS;
+
+function defaultStart(histories: readonly Series[], startMs: number, endMs: number): number {
+  const afterLearningMs = startMs + Math.min(LEARNING_MS, (endMs - startMs) / 2);
+  const fineFromMs = max(histories, ({ coarseUntilMs }) => coarseUntilMs) ?? startMs;
+  return endMs - fineFromMs >= ENOUGH_FINE_HISTORY_MS ? Math.max(afterLearningMs, fineFromMs) : afterLearningMs;
+}
+
+/** The time to replay for targets that are replayed together. It starts at a tick. */
+export function replayRange(histories: readonly Series[], target: TargetConfig, wantedMs?: number): TimeRange {
+  const startMs = min(histories, (series) => series.startMs)!;
+  const toMs = max(histories, (series) => sampleTime(series, series.rates.length - 1))!;
+  const fromMs = tickOf(target, (wantedMs ?? defaultStart(histories, startMs, toMs)) + target.intervalMs - 1);
+  if (fromMs > startMs && fromMs + target.intervalMs <= toMs) return { fromMs, toMs };
+  const history = `${isoTime(startMs)} to ${isoTime(toMs)}`;
+  const message = `There is nothing to replay from ${isoTime(fromMs)}: the history runs from ${history}. Set --from inside it, with some history before it to learn from.`;
+  throw new TargetError("no-forecast", message);
+}
+
+/** The time of each tick, including both ends of the range. */
+export function ticksIn({ fromMs, toMs }: TimeRange, { intervalMs }: TargetConfig): number[] {
+  return steps(fromMs, toMs + 1, intervalMs);
+}
