@@ -1,70 +1,73 @@
-import { sum } from "d3-array";
-import { minutesUnderCapacity, previousDay, scoreForecasts, type Yesterday } from "../src/backtest/yesterday.ts";
+import pMap from "p-map";
+import { messageOf } from "../src/errors.ts";
+import type { Plan } from "../src/floor/result.ts";
+import { lastMonthOf, previousDay, type Yesterday, yesterdayOf } from "../src/journal/yesterday.ts";
 import type { DayReport, Reported } from "../src/report/daily.ts";
 import type { VllmMetric } from "../src/sources/prometheus/metrics.ts";
-import { dayQuantile, meanFloor } from "../src/sources/prometheus/survey.ts";
-import { isSized, type TargetConfig, tickOf } from "../src/target.ts";
-import { eachTarget } from "../src/tick/each-target.ts";
+import { dayQuantile } from "../src/sources/prometheus/survey.ts";
+import { readJournal } from "../src/store/journal-read.ts";
+import type { TargetConfig } from "../src/target.ts";
+import { eachGroup } from "../src/tick/each-target.ts";
 import { observeReadOnly } from "../src/tick/observe.ts";
-import { planDay } from "../src/tick/plan.ts";
-import { inThePast, replay } from "../src/tick/replay.ts";
+import { planGroup } from "../src/tick/plan.ts";
+import { observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 import type { Observation } from "../src/tick/types.ts";
-import { HOUR_MS } from "../src/time.ts";
 
-/** These round off the score, so one that cannot be read is left out. */
-async function readRecorded(
+const JOURNALS_AT_ONCE = 8;
+
+/** These are extras, so one that cannot be read is left out. */
+async function readLatency(
   { prometheus }: ReadingServices,
-  { target, history: { error, series } }: Observation,
+  { history: { error, series } }: Observation,
   endMs: number,
-): Promise<(number | undefined)[]> {
-  const { demand, object, observe } = target;
-  if (!prometheus || error) return [];
-  const latency = (histogram: VllmMetric) => series && dayQuantile(prometheus, series, histogram, 0.95, endMs);
-  const readings = [
-    latency("firstTokenSeconds"),
-    latency("queueSeconds"),
-    object && !observe ? meanFloor(prometheus, object, demand, endMs) : undefined,
-  ];
-  return Promise.all(readings.map(async (reading) => reading?.catch(() => undefined)));
+): Promise<Pick<Yesterday, "firstTokenSeconds" | "queueSeconds">> {
+  if (!prometheus || error || !series) return {};
+  const read = (histogram: VllmMetric): Promise<number | undefined> =>
+    dayQuantile(prometheus, series, histogram, 0.95, endMs).catch(() => undefined);
+  const [firstTokenSeconds, queueSeconds] = await Promise.all([read("firstTokenSeconds"), read("queueSeconds")]);
+  return { firstTokenSeconds, queueSeconds };
 }
 
-/** The forecast is a pure function of the samples before each tick, so a replay gives what was knowable then. */
-async function scoreYesterday(services: ReadingServices, observation: Observation): Promise<Yesterday | undefined> {
-  const { target, nowMs } = observation;
-  const { demand: series, measurements } = observation.history;
-  if (!series || !isSized(target)) return undefined;
+/** Adds what the journal recorded. The plan is still reported if the journal cannot be read. */
+async function withRecords(services: ReadingServices, observation: Observation, plan: Plan): Promise<DayReport> {
+  const { store } = services;
+  const { target, nowMs, history } = observation;
+  if (!store || !target.object) return plan;
   const range = previousDay(nowMs, target.timezone);
-  const tickRange = { fromMs: tickOf(target, range.fromMs), toMs: tickOf(target, range.toMs) - target.intervalMs };
-  const ticks = [...replay([inThePast(observation, series)], tickRange)].flat();
-  const forecasts = ticks.flatMap(({ timeMs, forecast, proposal: { upperRps = 0 } }) =>
-    forecast.kind === "forecast" ? [{ timeMs, expectedRps: forecast.demand.expectedRps, upperRps }] : [],
-  );
-  const score = scoreForecasts(target, series, forecasts);
-  if (!score) return undefined;
-  const [firstTokenSeconds, queueSeconds, recordedFloor] = await readRecorded(services, observation, range.toMs);
-  const floor = recordedFloor ?? sum(ticks, ({ decision }) => decision.floor) / ticks.length;
-  return {
-    ...score,
-    range,
-    minutesShort: minutesUnderCapacity(target, series, measurements, range),
-    firstTokenSeconds,
-    queueSeconds,
-    floorReplicaHours: (floor * (range.toMs - range.fromMs)) / HOUR_MS,
-    isReplayed: recordedFloor === undefined,
-  };
+  try {
+    const wanted = { withTotals: true, range: { fromMs: range.fromMs, toMs: nowMs } };
+    const journal = await readJournal({ store, object: target.object }, wanted);
+    const recorded = yesterdayOf(target, history.demand, journal, range);
+    return {
+      ...plan,
+      notices: [...plan.notices, ...journal.notices],
+      yesterday: recorded && { ...recorded, ...(await readLatency(services, observation, range.toMs)) },
+      noRecord: recorded ? undefined : "The journal has no record of this day.",
+      lastMonth: lastMonthOf(target, journal, nowMs),
+    };
+  } catch (error) {
+    return { ...plan, noRecord: `The journal cannot be read. ${messageOf(error)}` };
+  }
+}
+
+/** Yesterday as it was recorded, and the coming day's plan. `fleet` includes the targets that are left out. */
+export function report(
+  services: ReadingServices,
+  configs: readonly TargetConfig[],
+  nowMs: number,
+  { fleet }: { fleet?: readonly TargetConfig[] | undefined } = {},
+): Promise<Reported[]> {
+  return eachGroup<DayReport>(configs, fleet, async (group) => {
+    const read = await observeGroup(services, group, (config) => observeReadOnly(services, config, nowMs));
+    const plans = planGroup(read.observations, read.supply);
+    const reports = await pMap(plans, (plan, index) => withRecords(services, read.observations[index]!, plan), {
+      concurrency: JOURNALS_AT_ONCE,
+    });
+    return [...read.failures, ...reports];
+  });
 }
 
 export async function reportTarget(services: ReadingServices, target: TargetConfig, nowMs: number): Promise<DayReport> {
-  const observation = await observeReadOnly(services, target, nowMs);
-  return { ...planDay(observation), yesterday: await scoreYesterday(services, observation) };
-}
-
-/** Yesterday's score and the coming day's plan. */
-export function report(
-  services: ReadingServices,
-  targets: readonly TargetConfig[],
-  nowMs: number,
-): Promise<Reported[]> {
-  return eachTarget(targets, (target) => reportTarget(services, target, nowMs));
+  return (await report(services, [target], nowMs))[0] as DayReport;
 }

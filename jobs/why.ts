@@ -1,7 +1,8 @@
 import type { TargetResult } from "../src/floor/result.ts";
 import { type Explanation, explainFloor } from "../src/journal/why.ts";
+import { journalOf } from "../src/store/journal-parts.ts";
 import { readJournal } from "../src/store/journal-read.ts";
-import { objectOf, type TargetConfig } from "../src/target.ts";
+import type { TargetConfig } from "../src/target.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
 import type { Services } from "../src/tick/services.ts";
 import { DAY_MS } from "../src/time.ts";
@@ -14,7 +15,7 @@ export function why(
 ): Promise<(Explanation | TargetResult)[]> {
   const range = { fromMs: atMs - DAY_MS, toMs: atMs + DAY_MS };
   return eachTarget(configs, async (config): Promise<Explanation> => {
-    const { entries, notices } = await readJournal({ store, object: objectOf(config) }, { withTotals: false, range });
+    const { entries, notices } = await readJournal(journalOf(store, config), { withTotals: false, range });
     return { ...explainFloor(config, entries, atMs), status: "ok", notices };
   });
 }

@@ -1,6 +1,5 @@
 import type { Pin } from "../floor/autoscaler.ts";
 import type { TargetResult } from "../floor/result.ts";
-import type { PoolShare } from "../pool/types.ts";
 import { peakIn } from "../series.ts";
 import { tickOf } from "../target.ts";
 import type { Observation } from "../tick/types.ts";
@@ -14,12 +13,7 @@ function rounded(value: number | undefined): number | undefined {
   return value === undefined || !Number.isFinite(value) ? undefined : Number(value.toPrecision(3));
 }
 
-export function resultEntry(
-  result: TargetResult & { pool?: PoolShare | undefined },
-  source: Entry["source"],
-  nowMs: number,
-  pin?: Pin,
-): Entry {
+export function resultEntry(result: TargetResult, source: Entry["source"], nowMs: number, pin?: Pin): Entry {
   const { floor, previous, applied, reason, message, claims, basis, pool } = result;
   const notices = result.notices
     .filter((notice) => notice.message !== message)

@@ -33,6 +33,8 @@ export interface Explanation {
   after: FloorChange[];
 }
 
+/** A tick can start this late without counting as missing. */
+const USUAL_DELAY_MS = 5 * MINUTE_MS;
 const CHANGES_SHOWN = { before: 4, after: 3 };
 
 function changesIn(entries: readonly Entry[]): FloorChange[] {
@@ -73,7 +75,7 @@ export function explainFloor(
     entry,
     decided,
     described: past.findLast(({ message }) => message !== undefined),
-    hasGap: entry !== undefined && atMs - entry.timeMs >= 2 * config.intervalMs,
+    hasGap: entry !== undefined && atMs - entry.timeMs >= config.intervalMs + USUAL_DELAY_MS,
     foundLater: isEdited ? { timeMs: next.timeMs, floor: next.previous! } : undefined,
     before: changes.filter(isPast).slice(-CHANGES_SHOWN.before),
     after: changes.filter((change) => !isPast(change)).slice(0, CHANGES_SHOWN.after),

@@ -11,11 +11,21 @@ export function cost(target: Target, replicaHours: number): number | undefined {
 }
 
 export function money({ currency }: Pick<Target, "currency">, amount: number): string {
-  return `${Math.round(amount).toLocaleString("en-US")} ${currency}`;
+  // Adding zero turns -0 into 0.
+  return `${(Math.round(amount) + 0).toLocaleString("en-US")} ${currency}`;
+}
+
+/** To a tenth of an hour at most, so that a rounding error never shows as a saving. */
+export function hours(value: number): string {
+  const size = figure(Number(Math.abs(value).toFixed(1)));
+  return value < 0 && size !== "0" ? `-${size}` : size;
 }
 
 /** "96 GPU-hours (240 USD)" */
+export function gpuHoursAndCost(gpuHours: number, cost: number | null | undefined, currency: string): string {
+  return `${hours(gpuHours)} GPU-hours${typeof cost === "number" ? ` (${money({ currency }, cost)})` : ""}`;
+}
+
 export function spending(target: Target, replicaHours: number): string {
-  const amount = cost(target, replicaHours);
-  return `${figure(gpuHours(target, replicaHours))} GPU-hours${amount === undefined ? "" : ` (${money(target, amount)})`}`;
+  return gpuHoursAndCost(gpuHours(target, replicaHours), cost(target, replicaHours), target.currency);
 }

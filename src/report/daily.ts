@@ -1,35 +1,35 @@
-import { greatest, groups, sum } from "d3-array";
-import type { Yesterday } from "../backtest/yesterday.ts";
+import { groups, mean, sum } from "d3-array";
 import { type Notice, NOTICE_STATUS } from "../floor/reasons.ts";
-import { firstCap, type Plan, PLAN_HORIZON_MS, type TargetResult } from "../floor/result.ts";
-import { calendarWindows } from "../floor/schedules.ts";
-import { MINUTE_MS } from "../time.ts";
-import { counted, dayAndTime, figure, rate, span, wholePercent } from "../wording.ts";
-import { cost, gpuHours, money, spending } from "./cost.ts";
+import { firstCap, type Plan, type TargetResult } from "../floor/result.ts";
+import { figuresOf } from "../journal/figures.ts";
+import type { LastMonth, Yesterday } from "../journal/yesterday.ts";
+import { wholePercent } from "../wording.ts";
+import { cost, gpuHours, gpuHoursAndCost } from "./cost.ts";
+import { figureSentences } from "./figures.ts";
+import { nameList } from "./names.ts";
 import { floorReplicaHours } from "./plan-summary.ts";
 
-/** A plan, with yesterday's score if it is part of a daily report. */
+/** A plan. In the daily report, it also has what the journal recorded. */
 export interface DayReport extends Plan {
   yesterday?: Yesterday | undefined;
+  /** Why there is nothing to say about yesterday. */
+  noRecord?: string | undefined;
+  lastMonth?: LastMonth | undefined;
 }
 
 export type Reported = DayReport | TargetResult;
-
-const WINDOWS_SHOWN = 5;
-const NAMES_SHOWN = 4;
-const QUIET_SHARE = 0.1;
 
 export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
 }
 
-/** What someone should act on, including a cap that will bite later in the day. */
+/** What someone should act on, including a cap that will limit the floor later in the day. */
 export function actionsOf(report: Reported): Notice[] {
   const cap = isPlanned(report) ? firstCap(report.timeline, report.target) : undefined;
   return [...report.notices.filter(({ code }) => NOTICE_STATUS[code] !== "ok"), ...(cap ? [cap] : [])];
 }
 
-/** Those that need action first, then the dearest. */
+/** Those that need action first, then the most expensive. */
 export function byImportance(reports: readonly Reported[]): Reported[] {
   const urgency = (report: Reported): number => (report.status === "failed" ? 2 : Number(actionsOf(report).length > 0));
   const size = (report: Reported): number =>
@@ -37,21 +37,15 @@ export function byImportance(reports: readonly Reported[]): Reported[] {
   return reports.toSorted((first, second) => urgency(second) - urgency(first) || size(second) - size(first));
 }
 
-/** One entry for each message, so that an outage which hits fifty targets is told once. */
+/** One entry for each message, so that an outage that affects fifty targets is reported once. */
 export function groupedActions(reports: readonly Reported[]): { names: string; message: string }[] {
   const all = byImportance(reports).flatMap((report) =>
     actionsOf(report).map(({ message }) => ({ name: report.name, message })),
   );
-  return groups(all, ({ message }) => message).map(([message, members]) => {
-    const names = members
-      .slice(0, NAMES_SHOWN)
-      .map(({ name }) => name)
-      .join(", ");
-    return {
-      names: members.length > NAMES_SHOWN ? `${names} and ${members.length - NAMES_SHOWN} more` : names,
-      message,
-    };
-  });
+  return groups(all, ({ message }) => message).map(([message, members]) => ({
+    names: nameList(members.map(({ name }) => name)),
+    message,
+  }));
 }
 
 export function headline(reports: readonly Reported[]): string {
@@ -66,64 +60,42 @@ export function headline(reports: readonly Reported[]): string {
   return `The coming day ${isObserving ? "would be" : "is"} covered for ${who}`;
 }
 
-export function totals(reports: readonly Reported[]): string {
+export function floorCost(reports: readonly Reported[]): string {
   const plans = reports.filter(isPlanned);
-  const hours = sum(plans, (plan) => gpuHours(plan.target, floorReplicaHours(plan)));
+  if (!plans[0]) return "No floor could be planned.";
+  const total = sum(plans, (plan) => gpuHours(plan.target, floorReplicaHours(plan)));
   const amounts = plans.map((plan) => cost(plan.target, floorReplicaHours(plan)));
-  const price = plans[0] && !amounts.includes(undefined) ? ` (${money(plans[0].target, sum(amounts))})` : "";
-  const held = plans.flatMap(({ yesterday }) => yesterday?.held ?? []);
-  const score =
-    held.length > 0 ? ` Yesterday the upper forecast held ${wholePercent(sum(held) / held.length)} of the time.` : "";
-  return `Over the next 24 hours the ${reports.length === 1 ? "floor keeps" : "floors keep"} about ${figure(hours)} GPU-hours${price}.${score}`;
+  const amount = gpuHoursAndCost(total, amounts.includes(undefined) ? null : sum(amounts), plans[0].target.currency);
+  return `Estimated cost of the ${reports.length === 1 ? "floor" : "floors"} for the next 24 hours: ${amount}.`;
 }
 
-function warming({ timeline, target }: Plan): string {
-  const top = greatest(timeline, ({ floor }) => floor)!;
-  const before = timeline.slice(0, timeline.indexOf(top));
-  const lowest = Math.min(...before.map(({ floor }) => floor));
-  // A replica that comes and goes in the night is not yet the morning's climb.
-  const quiet = lowest + QUIET_SHARE * (top.floor - lowest);
-  const start = before.length > 0 && timeline[before.findLastIndex(({ floor }) => floor <= quiet) + 1];
-  if (!start) return `The floor is at its highest now, at ${counted(top.floor, "replica")}.`;
-  const at = (timeMs: number): string => dayAndTime(timeMs, target.timezone);
-  return `Warming starts ${at(start.timeMs)}, and ${counted(top.floor, "replica")} ${top.floor === 1 ? "is" : "are"} ready by ${at(top.timeMs + target.coldStartMs)}.`;
-}
-
-export function comingDay(plan: Plan): string[] {
-  const { timeline, target } = plan;
-  const at = (timeMs: number): string => dayAndTime(timeMs, target.timezone);
-  const peak = greatest(timeline, ({ expectedRps }) => expectedRps);
-  const fromMs = timeline[0]!.timeMs;
-  const windows = calendarWindows(target, { fromMs, toMs: fromMs + PLAN_HORIZON_MS }).slice(0, WINDOWS_SHOWN);
-  return [
-    // A tick's forecast first shows a peak when it comes into the far end of the stretch that it covers.
-    ...(peak?.expectedRps && figure(peak.expectedRps) !== "0"
-      ? [
-          `Demand peaks at about ${rate(peak.expectedRps)} around ${at(peak.timeMs + target.coldStartMs + target.intervalMs)}.`,
-        ]
+/** For all targets together. With one target, its own section says this. */
+function yesterdayTotal(plans: readonly DayReport[]): string[] {
+  const recorded = plans.flatMap(({ yesterday }) => yesterday ?? []);
+  const unrecorded = plans.filter(({ noRecord }) => noRecord).map(({ name }) => name);
+  if (plans.length < 2 || recorded.length + unrecorded.length === 0) return [];
+  const held = mean(recorded, (yesterday) => yesterday.held);
+  const sentences = [
+    ...(recorded.length > 0
+      ? figureSentences(figuresOf(recorded.map(({ day }) => day)), plans[0]!.target.currency)
       : []),
-    warming(plan),
-    `The floor ${target.observe ? "is only observed; it would keep" : "keeps"} about ${spending(target, floorReplicaHours(plan))}.`,
-    ...windows.map(
-      (window) =>
-        `The ${window.kind} "${window.name}" has ${counted(window.minReplicas, "replica")} from ${at(window.fromMs)} to ${at(window.toMs)}.`,
-    ),
+    ...(held === undefined ? [] : [`Demand stayed within the upper forecast ${wholePercent(held)} of the time.`]),
+    ...(unrecorded.length > 0 ? [`There is no record for ${nameList(unrecorded)}.`] : []),
   ];
+  return [`Yesterday. ${sentences.join(" ")}`];
 }
 
-export function pastDay({ yesterday, target }: DayReport): string[] {
-  if (!yesterday) return [];
-  const { expectedPeakRps, actualPeakRps, error, held, minutesShort, firstTokenSeconds, queueSeconds, isReplayed } =
-    yesterday;
-  const felt = [
-    firstTokenSeconds === undefined ? [] : [`${figure(firstTokenSeconds)} s to the first token`],
-    queueSeconds === undefined ? [] : [`${figure(queueSeconds)} s in the queue`],
-  ].flat();
-  return [
-    `The peak was ${rate(actualPeakRps)} against a forecast of ${rate(expectedPeakRps)}${Number.isFinite(error) ? `; the mean miss was ${wholePercent(error)}` : ""}.`,
-    `The upper forecast held ${wholePercent(held)} of the time (the aim is ${wholePercent(target.coverage)}).`,
-    ...(minutesShort === undefined ? [] : [`The fleet was under capacity for ${span(minutesShort * MINUTE_MS)}.`]),
-    ...(felt.length > 0 ? [`At the 95th percentile, users waited ${felt.join(" and ")}.`] : []),
-    `${isReplayed ? "Estimated cost of the floor (simulated)" : "Cost of the floor"}: ${spending(target, yesterday.floorReplicaHours)}.`,
-  ];
+export function lastMonthTotal(plans: readonly DayReport[]): string[] {
+  const months = plans.flatMap(({ lastMonth }) => lastMonth ?? []);
+  if (!months[0]) return [];
+  const figures = figuresOf(months.flatMap(({ days }) => days));
+  const share = figures.recordedHours / (plans.length * months[0].daysInMonth * 24);
+  const partial = share > 0 && share < 0.99 ? [`Only ${wholePercent(share)} of the month was recorded.`] : [];
+  return [`${months[0].name}. ${[...figureSentences(figures, plans[0]!.target.currency), ...partial].join(" ")}`];
+}
+
+/** A paragraph each for the coming day, yesterday and, on the first of a month, last month. */
+export function totals(reports: readonly Reported[]): string[] {
+  const plans = reports.filter(isPlanned);
+  return [floorCost(reports), ...yesterdayTotal(plans), ...lastMonthTotal(plans)];
 }

@@ -1,12 +1,14 @@
+import { figuresOf } from "../journal/figures.ts";
 import { isoTime } from "../time.ts";
 import type { DayReport } from "./daily.ts";
 
 /** Rates are in requests a second, and null where there is no forecast. */
 export function planJson(result: DayReport): object {
-  const { target: _target, history: _history, timeline, yesterday, ...summary } = result;
+  const { target: _target, history: _history, timeline, yesterday, lastMonth, ...summary } = result;
   return {
     ...summary,
-    yesterday: yesterday && { ...yesterday, forecasts: undefined, range: undefined },
+    yesterday: yesterday && { ...yesterday, day: undefined, ticks: undefined, range: undefined },
+    lastMonth: lastMonth && { name: lastMonth.name, ...figuresOf(lastMonth.days) },
     timeline: timeline.map(({ timeMs, expectedRps = null, upperRps = null, floor, reason }) => ({
       time: isoTime(timeMs),
       expected: expectedRps,

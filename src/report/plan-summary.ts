@@ -2,8 +2,8 @@ import type { Reason } from "../floor/reasons.ts";
 import type { Plan, PlannedTick } from "../floor/result.ts";
 import { HOUR_MS } from "../time.ts";
 
-/** A part of the day that reads as one row. */
-export interface Stretch {
+/** A part of the day that is shown as one row. */
+export interface Period {
   fromMs: number;
   lowestFloor: number;
   highestFloor: number;
@@ -12,14 +12,14 @@ export interface Stretch {
   reason: Reason;
 }
 
-const MAX_STRETCHES = 14;
+const MAX_PERIODS = 14;
 
 function highest(values: (number | undefined)[]): number | undefined {
   const known = values.filter((value) => value !== undefined);
   return known.length > 0 ? Math.max(...known) : undefined;
 }
 
-function summarise(ticks: PlannedTick[]): Stretch {
+function summarise(ticks: PlannedTick[]): Period {
   const floors = ticks.map(({ floor }) => floor);
   const highestFloor = Math.max(...floors);
   return {
@@ -32,20 +32,22 @@ function summarise(ticks: PlannedTick[]): Stretch {
   };
 }
 
-/** How much is hidden by showing these ticks as one row. */
-function blur(ticks: PlannedTick[]): number {
+/** How much detail is lost by showing these ticks as one row. */
+function squaredError(ticks: PlannedTick[]): number {
   const mean = ticks.reduce((sum, { floor }) => sum + floor, 0) / ticks.length;
   return ticks.reduce((sum, { floor }) => sum + (floor - mean) ** 2, 0);
 }
 
-/** A row for each floor. Where those are too many, the most alike neighbours merge, so the large moves keep their times. */
-export function stretchesOf(timeline: PlannedTick[], limit = MAX_STRETCHES): Stretch[] {
+/** A row for each floor. If there are too many, the most similar neighbours are merged, so large changes keep their times. */
+export function periodsOf(timeline: PlannedTick[], limit = MAX_PERIODS): Period[] {
   const starts = timeline.flatMap(({ floor }, index) => (floor === timeline[index - 1]?.floor ? [] : [index]));
   const groups = starts.map((start, index) => timeline.slice(start, starts[index + 1]));
   while (groups.length > limit) {
     const costs = groups
       .slice(1)
-      .map((next, index) => blur([...groups[index]!, ...next]) - blur(groups[index]!) - blur(next));
+      .map(
+        (next, index) => squaredError([...groups[index]!, ...next]) - squaredError(groups[index]!) - squaredError(next),
+      );
     const cheapest = costs.indexOf(Math.min(...costs));
     groups.splice(cheapest, 2, [...groups[cheapest]!, ...groups[cheapest + 1]!]);
   }
@@ -56,6 +58,6 @@ export function floorReplicaHours({ timeline, target }: Plan): number {
   return (timeline.reduce((sum, { floor }) => sum + floor, 0) * target.intervalMs) / HOUR_MS;
 }
 
-export function floorRange({ lowestFloor, highestFloor }: Stretch): string {
+export function floorRange({ lowestFloor, highestFloor }: Period): string {
   return lowestFloor === highestFloor ? String(lowestFloor) : `${lowestFloor}-${highestFloor}`;
 }

@@ -1,13 +1,14 @@
 import { firstCap, type Plan, PLAN_HORIZON_MS } from "../floor/result.ts";
 import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
 import { spending } from "./cost.ts";
-import { floorRange, floorReplicaHours, stretchesOf } from "./plan-summary.ts";
+import { floorRange, floorReplicaHours, periodsOf } from "./plan-summary.ts";
 import { resultText } from "./result-text.ts";
 import { type Colors, noticeLines, sparkline, table } from "./terminal.ts";
 
 const CHART_WIDTH = 48;
 const BARS_PER_LABEL = 8;
-const LATER_FLOORS = "Later floors are estimates. Upper includes long-range uncertainty, so it can exceed the floor.";
+const LATER_FLOORS =
+  "Later floors are estimates. The upper forecast widens with distance, so it can be above what the floor serves.";
 
 export function timeAxis(fromMs: number, timezone: string): string {
   return Array.from({ length: CHART_WIDTH / BARS_PER_LABEL }, (_, label) => {
@@ -38,14 +39,14 @@ export function charts(plan: Plan, colors: Colors): string[] {
 export function planText(plan: Plan, colors: Colors): string {
   const { target, timeline } = plan;
   const { models, origins } = plan.basis;
-  const rows = stretchesOf(timeline).map((stretch) => [
-    dayAndTime(stretch.fromMs, target.timezone),
-    floorRange(stretch),
-    ...(models ? [figure(stretch.expectedRps ?? 0), figure(stretch.upperRps ?? 0)] : []),
-    stretch.reason,
+  const rows = periodsOf(timeline).map((period) => [
+    dayAndTime(period.fromMs, target.timezone),
+    floorRange(period),
+    ...(models ? [figure(period.expectedRps ?? 0), figure(period.upperRps ?? 0)] : []),
+    period.reason,
   ]);
   const laterCap = firstCap(timeline, target);
-  const head = ["From", "Floor", ...(models ? ["Expected req/s", "Upper req/s"] : []), "Why"];
+  const head = ["From", "Floor", ...(models ? ["Expected req/s", "Upper req/s"] : []), "Reason"];
   const day = `24 hours from ${dateAndTime(timeline[0]!.timeMs, target.timezone)} (${target.timezone})`;
   return [
     resultText(plan, colors),
@@ -57,6 +58,6 @@ export function planText(plan: Plan, colors: Colors): string {
     "",
     `  ${day}. Estimated cost of the floor: ${spending(target, floorReplicaHours(plan))}.`,
     ...Object.values(origins).map((origin) => `  ${origin}`),
-    ...(models ? [colors.dim(`  ${LATER_FLOORS}\n  The forecast blends: ${models.join(", ")}.`)] : []),
+    ...(models ? [colors.dim(`  ${LATER_FLOORS}\n  Forecast models: ${models.join(", ")}.`)] : []),
   ].join("\n");
 }

@@ -1,5 +1,6 @@
 import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
+import type { ReportTable } from "./figures.ts";
 import { NOTICE_STATUS, type Notice } from "../floor/reasons.ts";
 
 export type { Colors };
@@ -9,7 +10,7 @@ const BORDERS = ["top", "bottom", "left", "right", "mid"].flatMap((side) =>
   ["", "-mid", "-left", "-right"].map((part) => [side + part, ""]),
 );
 
-/** Each bar shows the highest value of its stretch, so that a short peak is not averaged away. */
+/** Each bar shows the highest of its values, so that a short peak is not averaged away. */
 export function sparkline(values: ArrayLike<number>, width: number, top: number): string {
   const all = Array.from(values);
   return Array.from({ length: width }, (_, bar) => {
@@ -29,7 +30,16 @@ export function table(head: string[], rows: string[][], rightAligned: number[], 
   return layout.toString().replaceAll(/ +$/gm, "");
 }
 
-/** The notices that the headline has not already told. */
+export function reportTable({ head, rows, totals, firstNumber }: ReportTable, colors: Colors): string {
+  const numbers = [...head.keys()].slice(firstNumber);
+  return table(head, [...rows, ...totals.map((row) => row.map(colors.bold))], numbers, colors);
+}
+
+export function indented(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+/** Leaves out a notice that the headline already shows. */
 export function noticeLines(notices: Notice[], headline: string, colors: Colors): string[] {
   return notices
     .filter(({ message }) => message !== headline)

@@ -24,7 +24,7 @@ function headline({ entry, decided, atMs, timezone, hasGap, foundLater }: Explan
 
 function otherClaims({ claims = [], reason }: Entry): string | undefined {
   const others = claims.filter((claim) => claim.reason !== reason);
-  return others.map((claim) => `${claim.reason} asked for ${claim.replicas}`).join(", ");
+  return others.map((claim) => `${counted(claim.replicas, "replica")} (${claim.reason})`).join(", ");
 }
 
 function demand({ seenRps, expectedRps, upperRps }: Entry): string {

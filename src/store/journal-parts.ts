@@ -1,8 +1,8 @@
 import pRetry from "p-retry";
+import { storeEntryName } from "../autoscalers/kinds.ts";
 import { hasCode, TargetError } from "../errors.ts";
-import type { ObjectReference } from "../target.ts";
+import { objectOf, type ObjectReference, type TargetConfig } from "../target.ts";
 import { isoTime } from "../time.ts";
-import { storeName } from "./history.ts";
 import { type Format, JOURNAL_VERSION } from "./journal-format.ts";
 import type { Store, StoreEntry } from "./store.ts";
 
@@ -23,12 +23,13 @@ export function dayFile(timeMs: number): string {
   return `${isoTime(timeMs).slice(0, "yyyy-mm-dd".length)}.json.gz`;
 }
 
-export function partName(part: Part, object: ObjectReference): string {
-  return storeName(object).replace(".", `.${part}.`);
+export function journalOf(store: Store, config: TargetConfig): Journal {
+  if (config.error && !config.object) throw new TargetError(config.error.code, config.error.message);
+  return { store, object: objectOf(config) };
 }
 
 export async function readPart({ store, object }: Journal, part: Part): Promise<StoreEntry> {
-  const entry = await store.read(partName(part, object));
+  const entry = await store.read(storeEntryName(part, object));
   if (!(Number(entry.text.version) > JOURNAL_VERSION)) return entry;
   throw new TargetError("journal-unavailable", `A newer Forewarm wrote ${entry.place}. Upgrade this one.`);
 }

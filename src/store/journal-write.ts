@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { group, sum } from "d3-array";
+import { storeEntryName } from "../autoscalers/kinds.ts";
 import { keyOf, mergeEntries, withoutRepeatedMessages } from "../journal/entries.ts";
 import { mergeDays, newestDays } from "../journal/totals.ts";
 import type { Entry, Recent, Totals } from "../journal/types.ts";
@@ -12,7 +13,6 @@ import {
   type Journal,
   MAIN_FILE,
   openFile,
-  partName,
   readPart,
   SET_ASIDE,
 } from "./journal-parts.ts";
@@ -79,7 +79,7 @@ async function archive(journal: Journal, recent: Recent, entries: readonly Entry
 
 /** Each target archives at its own time of day, so that a fleet's large writes do not all fall in one tick. */
 function archiveBeforeMs({ object }: Journal, nowMs: number): number {
-  const offsetMs = crc32(partName("recent", object)) % ARCHIVE_EVERY_MS;
+  const offsetMs = crc32(storeEntryName("recent", object)) % ARCHIVE_EVERY_MS;
   return alignDown(nowMs - KEPT_RECENT_MS - offsetMs, ARCHIVE_EVERY_MS) + offsetMs;
 }
 

@@ -1,53 +1,86 @@
-import { servicesWith } from "../support/target.ts";
+import { range } from "d3-array";
+import picocolors from "picocolors";
 import { expect, it } from "vitest";
-import { plan } from "../../jobs/plan.ts";
-import { reportTarget } from "../../jobs/report.ts";
-import { byImportance, comingDay, groupedActions, headline, pastDay } from "../../src/report/daily.ts";
-import { demoScenario } from "../../src/demo/scenario.ts";
-import { HOUR_MS } from "../../src/time.ts";
-import { morningReport } from "../support/reports.ts";
+import { yesterdayOf } from "../../src/journal/yesterday.ts";
+import { addSums } from "../../src/journal/totals.ts";
+import { byImportance, groupedActions, headline, totals } from "../../src/report/daily.ts";
+import { comingDay, pastDay } from "../../src/report/day-sentences.ts";
+import { fleetText } from "../../src/report/fleet-text.ts";
+import { DAY_MS, HOUR_MS } from "../../src/time.ts";
+import { memoryStore, recordTick, steadyDemand } from "../support/journal.ts";
+import { MARCH_MS, morningReport, morningReports, workingDays } from "../support/reports.ts";
 
 const report = await morningReport({ name: "llama" });
 
-it("tells the coming day's peak, warm-up, cost and events in the target's zone", () => {
+it("gives the coming day's peak, warm-up, cost and events", () => {
   expect(comingDay(report)).toEqual([
-    expect.stringMatching(/^Demand peaks at about 2\d(\.\d)? req\/s around Thu (09|1[0-2]):/),
-    expect.stringMatching(/^Warming starts Thu 08:45, and [78] replicas are ready by Thu/),
-    expect.stringMatching(/^The floor keeps about 1\d\d GPU-hours \(\d+ USD\)/),
-    expect.stringContaining("6 replicas from Thu 19:00 to Thu 20:00"),
+    expect.stringMatching(/^Demand peaks at about 2\d(\.\d)? req\/s around Mon (09|1[0-7]):/),
+    expect.stringMatching(/^Warming starts Mon 08:45, and [6-9] replicas are ready by Mon/),
+    expect.stringMatching(/^Estimated cost of the floor: \d+(\.\d)? GPU-hours \(\d+ USD\)/),
+    expect.stringContaining("6 replicas from Mon 19:00 to Mon 20:00"),
   ]);
-  expect(pastDay(report).join(" ")).toMatch(/The peak was 2\d.*held (8|9|10)\d% of the time.*simulated/);
 });
 
-it("scores the forecast that was made at the time, not a refit on the answer", async () => {
-  const { config: target, series } = demoScenario();
-  const { timeMs, expectedRps, upperRps } = report.yesterday!.forecasts[110]!;
-  const rates = series.rates.slice(0, (timeMs - series.startMs) / series.stepMs);
-  const [then] = await plan(servicesWith(target.name, { ...series, rates }), [target], timeMs);
-  expect(then!.basis).toMatchObject({ expected: expectedRps, upper: upperRps });
+it("reports yesterday as it was recorded, and last month on the first", async () => {
+  const store = memoryStore();
+  const hourly = { ...report.target, intervalMs: HOUR_MS };
+  const result = { basis: { expected: 5, upper: 10, coldStartSeconds: 600 } };
+  for (const hour of range(-30, -5))
+    await recordTick(store, hourly, MARCH_MS + hour * HOUR_MS, { demand: workingDays, result });
+  const other = { name: "other", object: { ...hourly.object, name: "other" } };
+  const reports = await morningReports([{ name: "llama" }, other], store);
+  expect(pastDay(reports[0])).toEqual([
+    "Only 18 of the day's 24 hours were recorded.",
+    "Used: 54 GPU-hours (108 USD).",
+    "Demand was above the ready capacity for 8 hours (44.4% of the time).",
+    expect.stringContaining("(simulated)"),
+    expect.stringMatching(/^Demand peaked at 2\d.* and 5 req\/s was expected/),
+    "Demand stayed within the upper forecast 58% of the time.",
+    "Cost of the floor: 54 GPU-hours (108 USD).",
+  ]);
+  expect(pastDay(reports[1])).toEqual(["The journal has no record of this day."]);
+  expect(totals(reports).slice(1)).toEqual([
+    expect.stringMatching(/^Yesterday. Used: 54 GPU-hours.*There is no record for other.$/),
+    expect.stringMatching(/^February 2027. Used: 72 GPU-hours \(144 USD\).*Only 2% of the month was recorded.$/),
+  ]);
 });
 
-it("tells once of a trouble that many targets share", () => {
+it("gives no mean error for a day with no traffic", () => {
+  const entries = [{ timeMs: MARCH_MS, source: "tick", expectedRps: 3, upperRps: 4 }];
+  const journal = { entries, days: { "2027-03-01": addSums([{ minutes: 5 }]) } };
+  const day = { fromMs: MARCH_MS, toMs: MARCH_MS + DAY_MS };
+  const yesterday = yesterdayOf(report.target, steadyDemand(0, MARCH_MS, 60), journal, day);
+  expect(pastDay({ ...report, yesterday })).toContain("Demand peaked at 0 req/s, and 3 req/s was expected.");
+});
+
+it("reports once a problem that many targets share", () => {
   const notices = [{ code: "prometheus-unavailable" as const, message: "Down." }];
   const many = ["a", "b", "c", "d", "e", "f"].map((name) => ({ ...report, name, notices }));
   expect(groupedActions(many)).toEqual([{ names: "a, b, c, d and 2 more", message: "Down." }]);
 });
 
-it("puts first a target whose cap will bite later in the day", async () => {
+it("puts first a target whose cap will limit its floor later in the day", async () => {
   const capped = await morningReport({ name: "small", maxFloor: 3 });
   expect(headline([report])).toBe("The coming day is covered for llama");
   expect(headline([report, capped])).toBe("1 of 2 targets needs action");
   expect(byImportance([report, capped])[0]).toBe(capped);
 });
 
-it("gives no mean miss for a day with no traffic", async () => {
-  const { config: target, series, week } = demoScenario();
-  const lastIndex = (week.fromMs - series.startMs) / series.stepMs;
-  const rates = series.rates.map((rate, index) => (index < lastIndex ? rate : 0));
-  const silent = await reportTarget(
-    servicesWith(target.name, { ...series, rates }),
-    target,
-    week.fromMs + 31 * HOUR_MS,
+it("adds up a pool's GPUs at each tick, and not each target's peak", () => {
+  const pool = { name: "h100", gpus: 16 };
+  const member = (name: string, busyHour: number) => ({
+    ...report,
+    name,
+    pool,
+    floor: 1,
+    target: { ...report.target, pool, gpusPerReplica: 2 },
+    timeline: report.timeline.map(({ timeMs }, tick) => ({
+      timeMs,
+      floor: Math.floor(tick / 12) === busyHour ? 5 : 1,
+    })),
+  });
+  const text = fleetText([member("day", 3), member("night", 15)], picocolors.createColors(false));
+  expect(text).toMatch(
+    /night +h100 +resting +1 +2 +10 +56 +112 USD\n +Pool h100 \(16 GPUs\) +2 +4 +12 +112 +224 USD\n +Total/,
   );
-  expect(pastDay(silent)[0]).toMatch(/^The peak was 0 req\/s against a forecast of [\d.]+ req\/s\.$/);
 });

@@ -3,9 +3,10 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { browserPath, launchBrowser } from "../../scripts/browser.mjs";
 import { dayPage } from "../../src/report/html/day-page.ts";
+import { rangePage } from "../../src/report/html/range-page.ts";
 import { demoScenario } from "../../src/demo/scenario.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
-import { HOSTILE, morningReport } from "../support/reports.ts";
+import { HOSTILE, morningReport, morningReports, recordedRange } from "../support/reports.ts";
 import { toCsv } from "../support/traffic.ts";
 
 describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium", () => {
@@ -54,6 +55,28 @@ describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium",
         expect(await open(file, width)).toMatchObject({ drawn, overflows: false, scripts: 0, events: [] });
     },
   );
+
+  const pool = { name: HOSTILE, gpus: 12, spare: "free" };
+  const members = [
+    { name: HOSTILE, pool },
+    { name: "small", pool },
+  ];
+  it.each([
+    ["a fleet's plan", async () => dayPage(await morningReports(members)), 4],
+    ["a range report", async () => rangePage(await recordedRange(members)), 3],
+  ])("of %s draws GPUs against the pool's size", async (_, makePage, drawn) => {
+    const html = await makePage();
+    expect(html).not.toMatch(/NaN|undefined/);
+    const text = expect.stringContaining("Pool: 12 GPUs");
+    for (const width of [1200, 375])
+      expect(await open(scratchFile("page.html", html), width)).toMatchObject({
+        drawn,
+        text,
+        overflows: false,
+        scripts: 0,
+        events: [],
+      });
+  });
 
   it("keeps names and messages as text", async () => {
     const failed = {

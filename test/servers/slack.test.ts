@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
 import { report } from "../../jobs/report.ts";
-import { pastDay } from "../../src/report/daily.ts";
+import { run } from "../../jobs/run.ts";
+import { pastDay } from "../../src/report/day-sentences.ts";
 import { connectSlack } from "../../src/slack/client.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
@@ -21,7 +22,7 @@ async function withSlack(setup = {}) {
 }
 
 describe.skipIf(!plane)("the daily report", () => {
-  it("is posted once by doubled jobs, after one that Slack refused", async () => {
+  it("is posted once by two jobs, after one that Slack refused", async () => {
     const { llama, messages, faults } = await withSlack();
     faults.push(refuse);
     const refused = await llama.cli("report");
@@ -45,33 +46,22 @@ describe.skipIf(!plane)("the daily report", () => {
     expect(messages).toEqual([]);
   });
 
-  it("scores yesterday from what Prometheus recorded", async () => {
+  it("adds yesterday's latency from Prometheus", async () => {
     const startMs = Date.parse("2026-06-01T00:00:00Z");
-    const fleet = createVllmFleet({
-      model: "llama",
-      startMs,
-      tokensPerReplica: 2000,
-      hpa: QUEUE_HPA,
-      demand: (hour) => (hour >= 9 && hour < 11 ? 14 : 2),
-    });
-    const { series, minutesShort } = fleet.run(3 * DAY_MS + 7 * HOUR_MS);
-    const llama = await createWorkload({ target: { model: "llama", capacity: 4, gpuHourPrice: 2 } });
-    const labels = { namespace: llama.namespace, horizontalpodautoscaler: "llama" };
-    const floors = {
-      name: "kube_horizontalpodautoscaler_spec_min_replicas",
-      labels,
-      samples: series[0]!.samples.map(([timeMs]) => [timeMs, 3]),
-    };
-    const prometheus = await startPrometheus([...series, floors]);
+    const demand = (hour: number) => (hour >= 9 && hour < 11 ? 14 : 2);
+    const fleet = createVllmFleet({ model: "llama", startMs, tokensPerReplica: 2000, hpa: QUEUE_HPA, demand });
+    const { series, minutesShort } = fleet.run(DAY_MS + 7 * HOUR_MS);
+    const prometheus = await startPrometheus(series);
     onTestFinished(() => prometheus.stop());
+    const llama = await createWorkload({ target: { model: "llama", capacity: 4 }, interval: "1h" });
     const { services, targets } = llama.connect({}, prometheus.url);
+    for (const hour of [8, 9, 10, 11, 12]) await run(services, targets, startMs + hour * HOUR_MS);
     const [daily] = await report(services, targets, fleet.now());
-    expect(daily.yesterday.minutesShort).toSatisfy((minutes) => Math.abs(minutes - minutesShort / 3) <= 15);
-    expect(pastDay(daily).slice(2)).toEqual([
-      expect.stringMatching(/under capacity for \d\d minutes/),
-      expect.stringMatching(/waited [\d.]+ s to the first token and [\d.]+ s in the queue/),
-      "Cost of the floor: 144 GPU-hours (288 USD).",
-    ]);
+    // No pod of this cluster is ready, so this figure can only come from vLLM's metrics.
+    expect(daily.yesterday.minutesShort).toSatisfy((minutes) => Math.abs(minutes - minutesShort) <= 15);
+    expect(pastDay(daily)).toContainEqual(
+      expect.stringMatching(/waited [\d.]+ s for the first token and [\d.]+ s in the queue/),
+    );
   });
 });
 

@@ -8,6 +8,14 @@ const WIDTHS = { wide: 900, narrow: 360 };
 const TICK_HOURS = [3, 6, 12, ...[1, 2, 4, 7, 14, 28, 56, 112].map((days) => days * 24)];
 const PIXELS_PER_TICK = 58;
 
+export const REPLICA_SCALE: Plot.ScaleOptions = {
+  label: "Replicas",
+  zero: true,
+  nice: true,
+  ticks: 4,
+  tickFormat: (value) => (Number.isInteger(value) ? String(value) : ""),
+};
+
 export function colour(name: string, strength = 1): string {
   return strength === 1
     ? `var(--${name})`

@@ -2,13 +2,14 @@ import * as Plot from "@observablehq/plot";
 import { max, range } from "d3-array";
 import { PLAN_HORIZON_MS } from "../../floor/result.ts";
 import { calendarWindows } from "../../floor/schedules.ts";
+import type { Entry } from "../../journal/types.ts";
 import { indexAt, peakIn, sampleTime, type Series } from "../../series.ts";
 import { DAY_MS, HOUR_MS, type TimeRange } from "../../time.ts";
 import { dayAndTime, rate } from "../../wording.ts";
 import type { DayReport } from "../daily.ts";
-import { chart, colour, hoverStrips, legend, timeScale } from "./chart.ts";
+import { chart, colour, hoverStrips, legend, REPLICA_SCALE, timeScale } from "./chart.ts";
 
-/** At most a point for each five minutes, each the highest of its stretch. */
+/** At most one point for each five minutes, which shows the highest rate in them. */
 function pointsIn(
   series: Series | undefined,
   { fromMs, toMs }: TimeRange,
@@ -24,8 +25,8 @@ function pointsIn(
 function describe({ target, history, timeline, yesterday }: DayReport, strip: TimeRange): string {
   const inStrip = ({ timeMs }: { timeMs: number }): boolean =>
     timeMs < strip.toMs && timeMs + target.intervalMs > strip.fromMs;
-  const forecasts: { expectedRps?: number; upperRps?: number }[] = [
-    ...(yesterday?.forecasts ?? []),
+  const forecasts: { expectedRps?: number | undefined; upperRps?: number | undefined; floor?: number | undefined }[] = [
+    ...(yesterday?.ticks ?? []),
     ...timeline,
   ].filter(inStrip);
   const rates = {
@@ -33,7 +34,7 @@ function describe({ target, history, timeline, yesterday }: DayReport, strip: Ti
     Expected: max(forecasts, ({ expectedRps }) => expectedRps),
     Upper: max(forecasts, ({ upperRps }) => upperRps),
   };
-  const floor = max(timeline.filter(inStrip), (tick) => tick.floor);
+  const floor = max(forecasts, (tick) => tick.floor);
   return [
     dayAndTime(strip.fromMs, target.timezone),
     ...Object.entries(rates).flatMap(([label, value]) => (value === undefined ? [] : [`${label}: ${rate(value)}`])),
@@ -63,11 +64,15 @@ export function dayCharts(report: DayReport): HTMLElement[] {
   const hover = (width: number): Plot.Markish =>
     hoverStrips(shown, Math.round(width / 12), (strip) => describe(report, strip));
   const steps = [...timeline, { ...timeline.at(-1)!, timeMs: shown.toMs }];
+  // An empty point after the last tick before a gap leaves the gap blank.
+  const recorded = (yesterday?.ticks ?? []).flatMap((tick, index, all): Partial<Entry>[] =>
+    (all[index + 1]?.timeMs ?? nowMs) - tick.timeMs > 1.5 * intervalMs ? [tick, { timeMs: tick.timeMs }] : [tick],
+  );
   const startsPerLead = Math.ceil(coldStartMs / intervalMs);
   const ready = (_: unknown, index: number): number =>
     Math.min(...steps.slice(Math.max(0, index - startsPerLead), index + 1).map(({ floor }) => floor));
-  // A tick's forecast is for the stretch ahead of it, so it is drawn at the middle of that stretch.
-  const aheadOf = ({ timeMs }: { timeMs: number }): number =>
+  // A tick's forecast covers some time after it, so it is drawn in the middle of that time.
+  const aheadOf = ({ timeMs = 0 }: { timeMs?: number }): number =>
     Math.min(shown.toMs, timeMs + (coldStartMs + intervalMs) / 2);
 
   const demand = chart("Demand and its forecast", (width) => ({
@@ -76,7 +81,7 @@ export function dayCharts(report: DayReport): HTMLElement[] {
     y: { label: "Requests a second", zero: true, nice: true, ticks: 4 },
     marks: [
       ...backdrop,
-      ...[yesterday?.forecasts ?? [], timeline].flatMap((points) => [
+      ...[recorded, timeline].flatMap((points) => [
         Plot.areaY(points, { x: aheadOf, y1: "expectedRps", y2: "upperRps", fill: colour("forecast", 0.22) }),
         Plot.lineY(points, { x: aheadOf, y: "expectedRps", stroke: colour("forecast") }),
       ]),
@@ -99,15 +104,17 @@ export function dayCharts(report: DayReport): HTMLElement[] {
   const floor = chart("The floor", (width) => ({
     height: 180,
     x: timeScale(shown, timezone, width),
-    y: {
-      label: "Replicas",
-      zero: true,
-      nice: true,
-      ticks: 4,
-      tickFormat: (value) => (Number.isInteger(value) ? String(value) : ""),
-    },
+    y: REPLICA_SCALE,
     marks: [
       ...backdrop,
+      Plot.areaY(recorded, { x: "timeMs", y1: 0, y2: "applied", curve: "step-after", fill: colour("floor", 0.3) }),
+      Plot.lineY(recorded, {
+        x: "timeMs",
+        y: "running",
+        curve: "step-before",
+        stroke: colour("replicas"),
+        strokeWidth: 1,
+      }),
       Plot.areaY(steps, { x: "timeMs", y: ready, curve: "step-after", fill: colour("floor", 0.3) }),
       Plot.areaY(steps, { x: "timeMs", y1: ready, y2: "floor", curve: "step-after", fill: colour("warming") }),
       Plot.lineY(steps, { x: "timeMs", y: "floor", curve: "step-after", stroke: colour("floor"), strokeWidth: 1 }),
@@ -134,6 +141,7 @@ export function dayCharts(report: DayReport): HTMLElement[] {
     }),
     "Floor, ready": colour("floor", 0.5),
     "Floor, warming up": colour("warming"),
+    ...(yesterday && { "Replicas running": colour("replicas") }),
     ...(windows.length > 0 && { Scheduled: colour("schedule", 0.3) }),
   };
   return [legend(keys), ...(history ? demand : []), ...floor];

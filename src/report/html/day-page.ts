@@ -1,24 +1,11 @@
-import { max } from "d3-array";
-import { dateAndTime, figure, wholePercent } from "../../wording.ts";
-import { gpuHours } from "../cost.ts";
-import {
-  byImportance,
-  comingDay,
-  type DayReport,
-  groupedActions,
-  headline,
-  isPlanned,
-  pastDay,
-  type Reported,
-  totals,
-} from "../daily.ts";
-import { floorReplicaHours } from "../plan-summary.ts";
+import { dateAndTime } from "../../wording.ts";
+import { byImportance, type DayReport, groupedActions, headline, isPlanned, type Reported, totals } from "../daily.ts";
+import { comingDay, pastDay } from "../day-sentences.ts";
+import { fleetTable, plannedGpus } from "../fleet.ts";
 import { dayCharts } from "./day-charts.ts";
+import { gpuChartsByPool } from "./gpu-chart.ts";
 import { weeklyHeatMap } from "./heat-map.ts";
-import { bullets, type Child, element, page, table, targetSection } from "./page.ts";
-
-/** Beyond these, targets get their figures but no charts, which keeps the file small enough to mail. */
-const TARGETS_DRAWN = 25;
+import { action, bullets, type Child, element, page, reportTable, TARGETS_DRAWN, targetSection } from "./page.ts";
 
 export function dayDetails(report: DayReport, withCharts: boolean): Child[] {
   const yesterday = pastDay(report);
@@ -32,22 +19,12 @@ export function dayDetails(report: DayReport, withCharts: boolean): Child[] {
   ];
 }
 
-function overview(plans: DayReport[]): HTMLElement {
-  const isScored = plans.some(({ yesterday }) => yesterday);
-  const rows = plans.map((plan) => {
-    const { name, timeline, target, yesterday } = plan;
-    const peakRps = max(timeline, ({ expectedRps }) => expectedRps);
-    const score = yesterday ? wholePercent(yesterday.held) : "-";
-    const hours = figure(gpuHours(target, floorReplicaHours(plan)));
-    return [
-      name,
-      peakRps === undefined ? "-" : figure(peakRps),
-      String(max(timeline, ({ floor }) => floor)),
-      hours,
-      ...(isScored ? [score] : []),
-    ];
-  });
-  return table(["Target", "Peak req/s", "Highest floor", "GPU-hours", ...(isScored ? ["Held yesterday"] : [])], rows);
+function fleetCharts(plans: readonly DayReport[]): HTMLElement[] {
+  if (!plans[0]) return [];
+  const { timeline, target } = plans[0];
+  const axis = { fromMs: timeline[0]!.timeMs, stepMs: target.intervalMs, timezone: target.timezone };
+  const members = plans.map((plan) => ({ name: plan.name, pool: plan.pool, gpus: plannedGpus(plan) }));
+  return gpuChartsByPool("GPUs that the floors will keep", axis, members);
 }
 
 /** The page of `plan` and `report`. */
@@ -60,9 +37,9 @@ export function dayPage(reports: readonly Reported[]): string {
   return page(
     element("p.kicker", `Forewarm${when}`),
     element("h1", headline(reports)),
-    element("p", totals(reports)),
-    groupedActions(reports).map(({ names, message }) => element("p.action", element("b", `${names}: `), message)),
-    plans.length > 1 && overview(plans),
+    totals(reports).map((total) => element("p", total)),
+    groupedActions(reports).map(({ names, message }) => action(names, message)),
+    reports.length > 1 ? [reportTable(fleetTable(byImportance(reports))), ...fleetCharts(plans)] : [],
     plans.map((plan, index) => targetSection([plan.name], index === 0, dayDetails(plan, index < TARGETS_DRAWN))),
   );
 }

@@ -1,7 +1,8 @@
 import * as Plot from "@observablehq/plot";
-import { greatest, range, sum } from "d3-array";
+import { greatest, groups, range, sum } from "d3-array";
 import { dayAndTime, figure } from "../../wording.ts";
 import { chart, colour, hoverStrips, legend, timeScale } from "./chart.ts";
+import { element } from "./page.ts";
 
 export interface GpuSeries {
   name: string;
@@ -75,4 +76,17 @@ export function gpuChart({ fromMs, stepMs, timezone, targets, poolGpus }: GpusBy
     ],
   }));
   return [legend(Object.fromEntries(layers.map(({ name }, layer) => [name, COLOURS[layer]!]))), ...drawing];
+}
+
+/** A chart for each pool, and one for the targets that are in no pool. */
+export function gpuChartsByPool(
+  title: string,
+  axis: Pick<GpusByTarget, "fromMs" | "stepMs" | "timezone">,
+  members: readonly (GpuSeries & { pool?: { name: string; gpus?: number | undefined } | undefined })[],
+): HTMLElement[] {
+  const byPool = groups(members, ({ pool }) => pool?.name);
+  return byPool.flatMap(([name, targets]) => {
+    const where = name === undefined ? (byPool.length > 1 ? ", in no pool" : "") : `, in the pool ${name}`;
+    return [element("h3", title + where), ...gpuChart({ ...axis, targets, poolGpus: targets[0]!.pool?.gpus })];
+  });
 }

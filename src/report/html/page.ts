@@ -1,7 +1,11 @@
 import { parseHTML } from "linkedom";
+import type { ReportTable } from "../figures.ts";
 import { STYLE } from "./style.ts";
 
 export const { document } = parseHTML("<!doctype html><html></html>");
+
+/** Later targets get their figures but no charts, which keeps the file small enough to send by email. */
+export const TARGETS_DRAWN = 25;
 
 export type Child = Node | string | undefined | false;
 
@@ -28,6 +32,18 @@ export function table(head: string[], rows: Child[][], isMarked: (row: Child[]) 
     "div.scroll",
     element("table", element("thead", element("tr", cells("th", head))), element("tbody", body)),
   );
+}
+
+export function reportTable({ head, rows, totals, firstNumber }: ReportTable): HTMLElement {
+  const drawn = table(head, [...rows, ...totals]);
+  drawn.classList.add(`words-${firstNumber}`);
+  for (const row of [...drawn.querySelectorAll("tbody tr")].slice(rows.length)) row.className = "total";
+  return drawn;
+}
+
+/** Something that a person should act on. */
+export function action(names: string, message: string): HTMLElement {
+  return element("p.action", element("b", `${names}: `), message);
 }
 
 export function targetSection(

@@ -2,12 +2,12 @@ export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #fff; --card: #f5f6f8; --text: #1b2129; --muted: #5b6572; --line: #d9dde3;
-  --demand: #1b2129; --forecast: #2a6fdb; --floor: #0f8a6a; --warming: #e39a1b; --schedule: #8a5cd6; --short: #d63a3a;
+  --demand: #1b2129; --forecast: #2a6fdb; --floor: #0f8a6a; --warming: #e39a1b; --schedule: #8a5cd6; --short: #d63a3a; --replicas: #c2410c;
 }
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #12161c; --card: #1c222b; --text: #e6e9ee; --muted: #9aa5b3; --line: #323b47;
-    --demand: #e6e9ee; --forecast: #6ea8ff; --floor: #3ecfa5; --warming: #f0b13f; --schedule: #b392f0; --short: #ff7070;
+    --demand: #e6e9ee; --forecast: #6ea8ff; --floor: #3ecfa5; --warming: #f0b13f; --schedule: #b392f0; --short: #ff7070; --replicas: #fb923c;
   }
 }
 body { margin: 0; background: var(--page); color: var(--text); font: 16px/1.5 system-ui, sans-serif; }
@@ -30,6 +30,8 @@ table { border-collapse: collapse; width: 100%; font-size: 0.9rem; font-variant-
 th, td { text-align: right; padding: 5px 8px; border-bottom: 1px solid var(--line); white-space: nowrap; }
 th { color: var(--muted); font-weight: 500; }
 th:first-child, td:first-child { text-align: left; }
+.words-2 :is(th, td):nth-child(2), .words-3 :is(th, td):nth-child(-n + 3) { text-align: left; }
+.total { font-weight: 700; }
 .ours { font-weight: 700; color: var(--floor); }
 .legend { margin-bottom: 12px; display: flex; flex-wrap: wrap; gap: 2px 16px; color: var(--muted); font-size: 0.85rem; }
 .legend i { display: inline-block; width: 14px; height: 10px; margin-right: 6px; border-radius: 2px; }

@@ -4,9 +4,9 @@ import { clipped, notificationText, paragraph, type SlackMessage } from "./block
 
 const DETAILS_SHOWN = 3;
 
-/** One message however many targets: an outage of Prometheus is one piece of news, not two hundred. */
-export function alertMessage(news: readonly Alert[]): SlackMessage {
-  const byTitle = groups(news, ({ title }) => title);
+/** One message for any number of targets, so that a Prometheus outage does not send two hundred. */
+export function alertMessage(alerts: readonly Alert[]): SlackMessage {
+  const byTitle = groups(alerts, ({ title }) => title);
   const blocks = byTitle.map(([title, items]) => {
     const details = items
       .slice(0, DETAILS_SHOWN)

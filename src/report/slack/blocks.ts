@@ -13,7 +13,7 @@ export function clipped(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
-/** The one place that Slack reads as markup. Escaping these three disarms mentions and links. */
+/** Slack reads this field as markup. Escaping these three characters prevents mentions and links. */
 export function notificationText(text: string): string {
   return clipped(text, 500).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }

@@ -3,21 +3,21 @@ import { max, range } from "d3-array";
 import { localTime } from "../../wording.ts";
 import {
   byImportance,
-  comingDay,
   type DayReport,
   groupedActions,
   headline,
   isPlanned,
-  pastDay,
+  floorCost,
   type Reported,
   totals,
 } from "../daily.ts";
+import { comingDay, pastDay } from "../day-sentences.ts";
 import { dayChart, timeAxis } from "../plan-text.ts";
 import { clipped, footnote, header, notificationText, paragraph, type SlackMessage } from "./blocks.ts";
 
 const ACTIONS_SHOWN = 8;
 const TARGETS_SHOWN = 5;
-// Slack takes two charts a message and 20 points a series.
+// Slack allows two charts in a message, and 20 points in a series.
 const CHARTS_SHOWN = 2;
 const CHART_POINTS = 12;
 
@@ -68,12 +68,12 @@ export function reportMessage(reports: readonly Reported[], withCharts: boolean)
   const unlisted = actions.slice(ACTIONS_SHOWN).map(({ names }) => names);
   const hidden = reports.filter(isPlanned).length - shown.length;
   return {
-    text: notificationText(`Forewarm: ${headline(reports)}. ${totals(reports)}`),
+    text: notificationText(`Forewarm: ${headline(reports)}. ${floorCost(reports)}`),
     blocks: [
       header(`Forewarm: ${headline(reports)}`),
       ...actions.slice(0, ACTIONS_SHOWN).map(({ names, message }) => paragraph(`⚠️ ${names}`, [clipped(message, 600)])),
       ...(unlisted.length > 0 ? [footnote(`More need action: ${[...new Set(unlisted)].join(", ")}`)] : []),
-      paragraph(totals(reports), []),
+      paragraph(reports.length === 1 ? "Summary" : "All targets", totals(reports)),
       ...shown.flatMap((report, index) => targetBlocks(report, withCharts && index < CHARTS_SHOWN)),
       ...(hidden > 0 ? [footnote(`${hidden} more are not shown. "forewarm report --html FILE" has them all.`)] : []),
     ],

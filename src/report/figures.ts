@@ -1,0 +1,52 @@
+import type { Figures } from "../journal/figures.ts";
+import { MINUTE_MS } from "../time.ts";
+import { percent, span } from "../wording.ts";
+import { gpuHoursAndCost } from "./cost.ts";
+
+/** A table that is printed as text and drawn on pages. */
+export interface ReportTable {
+  head: string[];
+  rows: string[][];
+  /** Rows that add up others. They come last. */
+  totals: string[][];
+  /** The columns before this one hold words, and the others hold numbers. */
+  firstNumber: number;
+}
+
+export const UNKNOWN = "-";
+
+export function orUnknown(value: number | null | undefined, format: (value: number) => string): string {
+  return value === null || value === undefined ? UNKNOWN : format(value);
+}
+
+/** Removes each column that no row has a value for. */
+export function withoutEmptyColumns({ head, rows, totals, firstNumber }: ReportTable): ReportTable {
+  const isKept = head.map((_, column) => [...rows, ...totals].some((row) => row[column] && row[column] !== UNKNOWN));
+  const keep = (row: string[]): string[] => row.filter((_, column) => isKept[column]);
+  const wordColumns = isKept.slice(0, firstNumber).filter(Boolean).length;
+  return { head: keep(head), rows: rows.map(keep), totals: totals.map(keep), firstNumber: wordColumns };
+}
+
+function savingSentence({ simulated }: Figures, currency: string): string[] {
+  if (!simulated) return [];
+  const { savedGpuHours, savedCost, earlierShortShare } = simulated;
+  const saving = gpuHoursAndCost(savedGpuHours, savedCost, currency);
+  const extra = saving.startsWith("-") ? ", which is an extra cost" : "";
+  const short = `That set-up would have been short of capacity ${percent(earlierShortShare)} of the time.`;
+  return [`Saving against the earlier set-up (simulated): ${saving}${extra}. ${short}`];
+}
+
+/** Use, shortage and saving, a sentence or two each. */
+export function figureSentences(figures: Figures, currency: string): string[] {
+  const { gpuHours, cost, minutesShort, shortShare } = figures;
+  if (gpuHours === null) return ["Nothing was recorded."];
+  const short =
+    minutesShort === 0
+      ? "Demand was never above the ready capacity."
+      : `Demand was above the ready capacity for ${span((minutesShort ?? 0) * MINUTE_MS)} (${percent(shortShare ?? 0)} of the time).`;
+  return [
+    `Used: ${gpuHoursAndCost(gpuHours, cost, currency)}.`,
+    ...(minutesShort === null ? [] : [short]),
+    ...savingSentence(figures, currency),
+  ];
+}
