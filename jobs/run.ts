@@ -11,8 +11,8 @@ import { forecast } from "../src/tick/forecast.ts";
 import { observe } from "../src/tick/observe.ts";
 import { observeGroup } from "../src/tick/pool-observe.ts";
 import { lowerThenRaise } from "../src/tick/pool-order.ts";
+import { recordGroup } from "../src/tick/pool-record.ts";
 import { propose } from "../src/tick/propose.ts";
-import { record } from "../src/tick/record.ts";
 import type { Services } from "../src/tick/services.ts";
 import { SECOND_MS } from "../src/time.ts";
 
@@ -32,15 +32,18 @@ async function tick(services: Services, group: Group, nowMs: number, signal: Abo
   const forecasts = read.observations.map((observation) => ({ observation, forecast: forecast(observation) }));
   const proposals = forecasts.map((member) => ({ ...member, proposal: propose(member.observation, member.forecast) }));
   const grants = allocate(proposals, read.supply);
-  const results = await lowerThenRaise(grants, async ({ observation, forecast: made, proposal, grant }) => {
-    const applied = await apply(services, observation, (autoscaler) =>
-      decide({ ...observation, autoscaler }, proposal, grant),
-    );
-    const explained = { ...explain(applied, observation, made, proposal), pool: grant.pool };
-    const result = await record(services, observation, explained);
-    return { ...result, seconds: Math.round(performance.now() - startedMs) / SECOND_MS };
-  });
-  return [...read.failures, ...results];
+  const applied = await lowerThenRaise(
+    grants,
+    read.supply,
+    async ({ observation, forecast: made, proposal, grant }) => {
+      const result = await apply(services, observation, (autoscaler) =>
+        decide({ ...observation, autoscaler }, proposal, grant),
+      );
+      return { ...explain(result, observation, made, proposal), pool: grant.pool };
+    },
+  );
+  const results = await recordGroup(services, group, read.observations, [...read.failures, ...applied], nowMs);
+  return results.map((result) => ({ ...result, seconds: Math.round(performance.now() - startedMs) / SECOND_MS }));
 }
 
 /** One tick. It is safe to run it twice, or late. */

@@ -1,14 +1,15 @@
 import { Gauge, Registry } from "@prometheus-io/client";
-import { GAUGES, type Snapshot } from "./snapshot.ts";
+import { type GaugeName, GAUGES, POOL_GAUGES, type Snapshot } from "./snapshot.ts";
 
 export function registryOf(snapshots: readonly Snapshot[]): Registry {
   const registry = new Registry();
   const registers = [registry];
-  for (const [name, help] of Object.entries(GAUGES) as [keyof typeof GAUGES, string][]) {
-    const known = snapshots.filter(({ values }) => values[name] !== undefined);
+  for (const [name, help] of Object.entries({ ...GAUGES, ...POOL_GAUGES }) as [GaugeName, string][]) {
+    const isOfPool = name in POOL_GAUGES;
+    const known = snapshots.filter(({ pool, values }) => values[name] !== undefined && (pool || !isOfPool));
     if (known.length === 0) continue;
-    const gauge = new Gauge({ name: `forewarm_${name}`, help, labelNames: ["target"], registers });
-    for (const { target, values } of known) gauge.set({ target }, values[name]!);
+    const gauge = new Gauge({ name: `forewarm_${name}`, help, labelNames: ["target", "pool"], registers });
+    for (const { target, pool, values } of known) gauge.set(isOfPool ? { target, pool } : { target }, values[name]!);
   }
   const help = "1 for the outcome of each target's last run: ok, degraded or failed, and why.";
   const outcome = new Gauge({ name: "forewarm_status", help, labelNames: ["target", "status", "reason"], registers });

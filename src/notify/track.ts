@@ -9,9 +9,10 @@ export interface Alert {
   message: string;
 }
 
-/** A condition that holds, or held until `absentSinceMs`. */
+/** A condition that is true, or was true until `absentSinceMs`. This is stored, so its keys must not change. */
 export interface Tracked {
   sinceMs: number;
+  /** Whether its alert has been sent. */
   isTold: boolean;
   absentSinceMs?: number | undefined;
 }
@@ -20,8 +21,8 @@ interface Condition {
   title: string;
   cleared: string;
   codes: NoticeCode[];
-  /** How long it must last before it is told, so that a blip wakes nobody. */
-  patienceMs?: number;
+  /** How long it must last before an alert is sent, so that a brief fault wakes nobody. */
+  delayMs?: number;
 }
 
 const CONDITIONS: Record<string, Condition> = {
@@ -31,16 +32,28 @@ const CONDITIONS: Record<string, Condition> = {
     codes: ["capped-by-max-floor", "capped-by-maximum"],
   },
   unproven: {
-    title: "The forecast exceeds what the fleet has run",
-    cleared: "The forecast is within what the fleet has run again",
+    title: "The forecast exceeds the most replicas that this target has run",
+    cleared: "The forecast is within what this target has run again",
     codes: ["capped-by-experience"],
-    // A young fleet sets a small record every few hours, and learns from it within the next.
-    patienceMs: 90 * MINUTE_MS,
+    // A new target passes its record every few hours, and learns its capacity from that within an hour.
+    delayMs: 90 * MINUTE_MS,
   },
   warmUp: {
     title: "Warm-up replicas are not coming",
     cleared: "Warm-up replicas are no longer missing",
     codes: ["no-gpu", "not-ready"],
+  },
+  quota: {
+    title: "A ResourceQuota refuses the warm-up replicas",
+    cleared: "The ResourceQuota no longer refuses replicas",
+    codes: ["quota-exceeded"],
+    // In a hand-over, the quota refuses new pods until the old ones have drained.
+    delayMs: 5 * MINUTE_MS,
+  },
+  pool: {
+    title: "A pool has too few GPUs",
+    cleared: "The pool has enough GPUs again",
+    codes: ["pool-short"],
   },
   history: {
     title: "History has gone missing",
@@ -53,7 +66,7 @@ const CONDITIONS: Record<string, Condition> = {
       "several-series",
       "partial-response",
     ],
-    patienceMs: 10 * MINUTE_MS,
+    delayMs: 10 * MINUTE_MS,
   },
   contested: {
     title: "Something keeps reverting the floor",
@@ -64,12 +77,12 @@ const CONDITIONS: Record<string, Condition> = {
     title: "This target keeps failing",
     cleared: "This target works again",
     codes: [],
-    patienceMs: 10 * MINUTE_MS,
+    delayMs: 10 * MINUTE_MS,
   },
 };
 
-/** These happen at one tick and have no end. */
-const HAPPENINGS: Partial<Record<NoticeCode, { title: string; isCleared: boolean }>> = {
+/** These are reported once, and are never cleared. */
+const ONE_TIME_ALERTS: Partial<Record<NoticeCode, { title: string; isCleared: boolean }>> = {
   "resting-raised": { title: "A hand edit raised the resting floor", isCleared: false },
   "resting-lowered": { title: "A hand edit lowered the resting floor", isCleared: true },
   "pin-expired": { title: "A pin expired", isCleared: false },
@@ -83,7 +96,7 @@ function messageFor(name: string, { notices }: TargetResult, failures: TargetRes
   return matching.map(({ message }) => message).join(" ") || undefined;
 }
 
-/** What to tell of one run's result, given what was tracked before it. */
+/** The alerts that start or clear with one run's result, given what was tracked before it. */
 export function trackAlerts(
   before: Record<string, Tracked>,
   result: TargetResult,
@@ -93,20 +106,20 @@ export function trackAlerts(
   const target = result.name;
   const failures = result.notices.filter(({ code }) => NOTICE_STATUS[code] === "failed" && code !== "contested");
   const news = result.notices.flatMap(({ code, message }): Alert[] =>
-    HAPPENINGS[code] ? [{ target, message, ...HAPPENINGS[code] }] : [],
+    ONE_TIME_ALERTS[code] ? [{ target, message, ...ONE_TIME_ALERTS[code] }] : [],
   );
   const tracked: Record<string, Tracked> = {};
 
-  for (const [name, { title, cleared, patienceMs = 0 }] of Object.entries(CONDITIONS)) {
+  for (const [name, { title, cleared, delayMs = 0 }] of Object.entries(CONDITIONS)) {
     const [known, message] = [before[name], messageFor(name, result, failures)];
     if (message !== undefined) {
       const { sinceMs, isTold } = known ?? { sinceMs: nowMs, isTold: false };
-      const isDue = nowMs - sinceMs >= patienceMs;
+      const isDue = nowMs - sinceMs >= delayMs;
       if (isDue && !isTold) news.push({ target, isCleared: false, title, message });
       tracked[name] = { sinceMs, isTold: isTold || isDue };
     } else if (known?.isTold) {
       const { absentSinceMs = nowMs } = known;
-      // A target that failed outright says nothing of its other conditions.
+      // If the target failed before a floor was known, its other conditions are unknown.
       if (result.floor === null) tracked[name] = known;
       else if (nowMs - absentSinceMs < CLEAR_AFTER_MS) tracked[name] = { ...known, absentSinceMs };
       else news.push({ target, isCleared: true, title: cleared, message: "" });

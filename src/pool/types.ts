@@ -9,7 +9,7 @@ export interface Supply {
   gpus: number;
   /** The part of it that other workloads hold, and members that failed or are left out. */
   takenGpus: number;
-  /** Set if the size, or what a member holds, cannot be read. No forecast then raises a floor. */
+  /** Set if the size, or what a member holds, cannot be read. The members then share only what they already have. */
   unknown?: Notice | undefined;
 }
 
@@ -32,8 +32,11 @@ export interface PoolShare {
   /** How many more GPUs the pool would need for the expected demand of all its members. */
   shortGpus: number;
   gpusPerReplica: number;
-  /** The floor that this target would have with no pool, and the replicas that the pool counts for it. */
+  /** What its expected demand and people's values need, with no safety margin. */
+  neededReplicas: number;
+  /** The floor that it would have with no pool. */
   wantedReplicas: number;
+  /** What the pool sets aside for it: its floor, or more if its autoscaler runs more. */
   grantedReplicas: number;
 }
 

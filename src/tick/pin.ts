@@ -20,7 +20,7 @@ export function decideWithPin(situation: Situation, forecast: Forecast, pin: Pin
     autoscaler: { ...autoscaler, state, pin: pin ?? undefined, otherInstall: undefined, notices: [] },
   };
   const proposal = propose(changed, forecast);
-  const decision = decide(changed, proposal, grantAlone(proposal));
+  const decision = decide(changed, proposal, grantAlone(proposal, changed));
   const change = decision.change ?? { value: autoscaler.value, state };
   const tickMs = Math.max(autoscaler.state?.tickMs ?? 0, change.state?.tickMs ?? 0);
   return { ...decision, change: { ...change, state: change.state && { ...change.state, tickMs }, pin } };

@@ -3,7 +3,7 @@ import { trackAlerts } from "../../src/notify/track.ts";
 import { statusOf } from "../../src/floor/reasons.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 
-/** The news of each five-minute tick, as "tick: title". A dot is a tick with nothing wrong. */
+/** The alerts of each five-minute tick, as "tick: title". A dot is a tick with nothing wrong. */
 function newsOver(ticks: string) {
   let tracked = {};
   return ticks.split(" ").flatMap((code, tick) => {
@@ -28,6 +28,9 @@ it.each([
     ["0: The forecast peak exceeds the cap", "6: The forecast is within the cap again"],
   ],
   ["no-gpu not-ready . . . .", ["0: Warm-up replicas are not coming", "5: Warm-up replicas are no longer missing"]],
+  ["pool-short . pool-short . . . .", ["0: A pool has too few GPUs", "6: The pool has enough GPUs again"]],
+  ["capped-by-pool capped-by-pool quota-exceeded .", []],
+  ["quota-exceeded quota-exceeded", ["1: A ResourceQuota refuses the warm-up replicas"]],
   ["history-gap history-gap . history-gap .", []],
   ["history-gap no-series no-series no-series . . . .", ["2: History has gone missing", "7: History is back"]],
   [
@@ -42,6 +45,6 @@ it.each([
     "no-gpu forbidden forbidden forbidden forbidden forbidden no-gpu",
     ["0: Warm-up replicas are not coming", "3: This target keeps failing"],
   ],
-])("tells of %s once when it starts and once when it clears", (ticks, news) => {
+])("alerts on %s once when it starts and once when it clears", (ticks, news) => {
   expect(newsOver(ticks)).toEqual(news);
 });

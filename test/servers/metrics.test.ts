@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -60,6 +60,9 @@ describe.skipIf(!plane)("metrics", () => {
       prometheusUrl: history.url,
       target: { model: "llama", capacity: 4, observe: true },
     });
+    const config = JSON.parse(readFileSync(llama.configFile, "utf8"));
+    const pool = { pools: [{ name: "h100", gpus: 16 }], targets: [{ ...config.targets[0], pool: "h100" }] };
+    writeFileSync(llama.configFile, JSON.stringify({ ...config, ...pool }));
     llama.environment.PUSHGATEWAY_URL = `http://${LOOPBACK}:${port}`;
     expect(await valuesOf(trigger.metadata.query)).toEqual(["0"]);
     await llama.cli("run");
@@ -67,6 +70,7 @@ describe.skipIf(!plane)("metrics", () => {
     llama.setWaiting((await valuesOf(trigger.metadata.query))[0]);
     await expect.poll(llama.replicas).toBe(4);
     expect(await llama.floor()).toBe(1);
+    expect(await valuesOf('forewarm_pool_wanted_gpus{pool="h100"} / forewarm_pool_size_gpus')).toEqual(["0.5"]);
 
     // A failed run must leave the last success, and the other figures, standing.
     await llama.kubectl("delete", "hpa", "llama");
@@ -76,6 +80,6 @@ describe.skipIf(!plane)("metrics", () => {
       targets.map(({ expr }) => expr),
     );
     for (const query of queries)
-      expect([query, await valuesOf(query.replace("$target", ".*"))]).toMatchObject([query, { length: 1 }]);
+      expect([query, await valuesOf(query.replace(/\$(target|pool)/, ".*"))]).toMatchObject([query, { length: 1 }]);
   });
 });

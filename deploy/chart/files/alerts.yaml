@@ -1,7 +1,7 @@
 groups:
   - name: forewarm
     rules:
-      # A dead worker's series vanish, so these look back a day for the last that was heard.
+      # The series of a stopped worker disappear, so these rules use the last value of the past day.
       - record: target:forewarm_missed_ticks
         expr: |
           (time() - max by (target) (max_over_time(forewarm_last_success_timestamp_seconds[1d])))
@@ -22,22 +22,35 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Forewarm has stopped for {{ $labels.target }}.
-          description: The next peak will not be warmed for. Check its pods and their logs.
+          description: No replicas will be started ahead of the next peak. Check its pods and their logs.
       - alert: ForewarmTargetFailing
         expr: max by (target, reason) (forewarm_status{status="failed"})
         for: 15m
         labels: { severity: warning }
         annotations:
           summary: "Forewarm cannot serve {{ $labels.target }}: {{ $labels.reason }}."
-          description: Run `forewarm doctor`, which says how to mend it.
+          description: Run `forewarm doctor`, which says how to fix it.
       - alert: ForewarmTargetDegraded
-        expr: max by (target, reason) (forewarm_status{status="degraded"})
+        expr: max by (target, reason) (forewarm_status{status="degraded", reason!="pool-short"})
         for: 30m
         labels: { severity: warning }
         annotations:
           summary: "Forewarm is degraded for {{ $labels.target }}: {{ $labels.reason }}."
-          description: Run `forewarm doctor`, which says how to mend it.
-      # The rules above forget after a day; this one lasts.
+          description: Run `forewarm doctor`, which says how to fix it.
+      # A Pushgateway keeps the last values of a target that was removed or has left its pool, so those are filtered out.
+      - alert: ForewarmPoolShort
+        expr: |
+          max by (pool) (
+            forewarm_pool_short_gpus
+            and on (target) forewarm_status{status!="ok"}
+            and on (target) target:forewarm_missed_ticks <= 3
+          ) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The pool {{ $labels.pool }} is short by {{ $value }} GPUs.
+          description: Run `forewarm plan` to see which targets get too few replicas. Add GPUs, or change priorities.
+      # The rules above stop firing after a day without metrics. This one does not.
       - alert: ForewarmSilent
         expr: absent(forewarm_status)
         for: 1h
