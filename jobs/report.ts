@@ -67,7 +67,3 @@ export function report(
     return [...read.failures, ...reports];
   });
 }
-
-export async function reportTarget(services: ReadingServices, target: TargetConfig, nowMs: number): Promise<DayReport> {
-  return (await report(services, [target], nowMs))[0] as DayReport;
-}

@@ -14,11 +14,13 @@ const QUIET_SHARE = 0.1;
 
 function warming({ timeline, target }: Plan): string {
   const top = greatest(timeline, ({ floor }) => floor)!;
-  const before = timeline.slice(0, timeline.indexOf(top));
-  const lowest = Math.min(...before.map(({ floor }) => floor));
-  // A small raise during the night does not count as the start of warming.
-  const quiet = lowest + QUIET_SHARE * (top.floor - lowest);
-  const start = before.length > 0 && timeline[before.findLastIndex(({ floor }) => floor <= quiet) + 1];
+  const lowest = Math.min(...timeline.slice(0, timeline.indexOf(top) + 1).map(({ floor }) => floor));
+  const level = (share: number): number => lowest + share * (top.floor - lowest);
+  // Warming starts with the first rise that gets halfway to the top, so a small raise in the night does not count.
+  const firstLow = timeline.findIndex(({ floor }) => floor === lowest);
+  const halfway = timeline.findIndex(({ floor }, tick) => tick > firstLow && floor >= level(0.5));
+  const lastQuiet = timeline.slice(0, halfway).findLastIndex(({ floor }) => floor <= level(QUIET_SHARE));
+  const start = top.floor > lowest && timeline[lastQuiet + 1];
   if (!start) return `The floor is at its highest now, at ${counted(top.floor, "replica")}.`;
   const at = (timeMs: number): string => dayAndTime(timeMs, target.timezone);
   return `Warming starts ${at(start.timeMs)}, and ${counted(top.floor, "replica")} ${top.floor === 1 ? "is" : "are"} ready by ${at(top.timeMs + target.coldStartMs)}.`;
@@ -68,6 +70,6 @@ export function pastDay({ yesterday, noRecord, target }: DayReport): string[] {
     ...figureSentences(yesterday, target.currency),
     ...forecastSentences(yesterday),
     ...(waits.length > 0 ? [`At the 95th percentile, users waited ${waits.join(" and ")}.`] : []),
-    `Cost of the floor: ${spending(target, yesterday.floorReplicaHours)}.`,
+    `Cost of the floor: ${spending({ ...target, gpuHourPrice: yesterday.day.gpuHourPrice }, yesterday.floorReplicaHours)}.`,
   ];
 }

@@ -7,7 +7,7 @@ import { orUnknown, type ReportTable, UNKNOWN, withoutEmptyColumns } from "./fig
 import { floorReplicaHours } from "./plan-summary.ts";
 
 const WORDS = ["Target", "Pool", "Reason"];
-const NUMBERS = ["Floor now", "GPUs now", "Peak GPUs", "GPU-hours", "Cost", "Used yesterday", "Minutes short"];
+const NUMBERS = ["Floor now", "GPUs now", "Peak GPUs", "GPU-hours", "Cost", "Used yesterday", "Short yesterday"];
 
 /** The GPUs that the floor keeps at each planned tick. */
 export function plannedGpus({ timeline, target }: DayReport): number[] {
@@ -27,7 +27,7 @@ function numbers(plans: readonly DayReport[]): string[] {
     hours(sum(plans, (plan) => gpuHours(plan.target, floorReplicaHours(plan)))),
     costs.length === plans.length && plans[0] ? money(plans[0].target, sum(costs)) : UNKNOWN,
     orUnknown(yesterday.gpuHours, (used) => `${hours(used)} GPU-h`),
-    orUnknown(yesterday.minutesShort, figure),
+    orUnknown(yesterday.minutesShort, (minutes) => `${figure(minutes)} min`),
   ];
 }
 

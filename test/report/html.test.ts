@@ -43,8 +43,8 @@ describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium",
 
   it.each([
     ["plan", history, 3],
-    ["backtest", history, 7],
-    ["demo", [], 11],
+    ["backtest", history, expect.toBeOneOf([3, 4])],
+    ["demo", [], 5],
   ])(
     "from %s has its charts drawn, on a desk and a phone, with no errors or requests",
     async (command, flags, drawn) => {

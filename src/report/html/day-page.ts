@@ -7,7 +7,7 @@ import { gpuChartsByPool } from "./gpu-chart.ts";
 import { weeklyHeatMap } from "./heat-map.ts";
 import { action, bullets, type Child, element, page, reportTable, TARGETS_DRAWN, targetSection } from "./page.ts";
 
-export function dayDetails(report: DayReport, withCharts: boolean): Child[] {
+function dayDetails(report: DayReport, withCharts: boolean): Child[] {
   const yesterday = pastDay(report);
   const remarks = [...Object.values(report.basis.origins), ...report.notices.map(({ message }) => message)];
   return [
@@ -37,9 +37,10 @@ export function dayPage(reports: readonly Reported[]): string {
   return page(
     element("p.kicker", `Forewarm${when}`),
     element("h1", headline(reports)),
-    totals(reports).map((total) => element("p", total)),
     groupedActions(reports).map(({ names, message }) => action(names, message)),
-    reports.length > 1 ? [reportTable(fleetTable(byImportance(reports))), ...fleetCharts(plans)] : [],
+    reports.length > 1 && reportTable(fleetTable(byImportance(reports))),
+    totals(reports).map((total) => element("p", total)),
+    reports.length > 1 ? fleetCharts(plans) : [],
     plans.map((plan, index) => targetSection([plan.name], index === 0, dayDetails(plan, index < TARGETS_DRAWN))),
   );
 }

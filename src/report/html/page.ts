@@ -25,18 +25,23 @@ export function bullets(lines: string[]): HTMLElement {
   );
 }
 
-export function table(head: string[], rows: Child[][], isMarked: (row: Child[]) => boolean = () => false): HTMLElement {
+/** The first `wordColumns` columns, up to three, are aligned to the left. */
+export function table(
+  head: string[],
+  rows: Child[][],
+  isMarked: (row: Child[]) => boolean = () => false,
+  wordColumns = 1,
+): HTMLElement {
   const cells = (tag: string, row: Child[]): HTMLElement[] => row.map((cell) => element(tag, cell));
   const body = rows.map((row) => element(isMarked(row) ? "tr.ours" : "tr", cells("td", row)));
   return element(
-    "div.scroll",
+    `div.scroll.words-${wordColumns}`,
     element("table", element("thead", element("tr", cells("th", head))), element("tbody", body)),
   );
 }
 
 export function reportTable({ head, rows, totals, firstNumber }: ReportTable): HTMLElement {
-  const drawn = table(head, [...rows, ...totals]);
-  drawn.classList.add(`words-${firstNumber}`);
+  const drawn = table(head, [...rows, ...totals], undefined, firstNumber);
   for (const row of [...drawn.querySelectorAll("tbody tr")].slice(rows.length)) row.className = "total";
   return drawn;
 }

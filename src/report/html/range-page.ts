@@ -54,7 +54,7 @@ function recordCharts({ config: { timezone }, points: { fromMs, stepMs, values }
     ]),
     element(
       "p.note",
-      `${stepMs === DAY_MS ? "Each step is one day's mean." : "Each step is its highest value."} Times are in ${timezone}.`,
+      `${stepMs === DAY_MS ? "Each step is one day's mean." : "Each step shows its highest value."} Times are in ${timezone}.`,
     ),
   ];
 }
@@ -89,9 +89,9 @@ export function rangePage(report: RangeReport): string {
     only
       ? [...details(only, true), ...notes]
       : [
-          ...fleetCharts(report),
           reportTable(rangeTable(report)),
           ...notes,
+          ...fleetCharts(report),
           ...targets.map((target, index) =>
             targetSection([target.name], index === 0, details(target, index < TARGETS_DRAWN)),
           ),

@@ -28,7 +28,7 @@ pre { background: var(--card); border-radius: 8px; padding: 10px 14px; overflow-
 .scroll { overflow-x: auto; margin: 12px 0; }
 table { border-collapse: collapse; width: 100%; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
 th, td { text-align: right; padding: 5px 8px; border-bottom: 1px solid var(--line); white-space: nowrap; }
-th { color: var(--muted); font-weight: 500; }
+th { color: var(--muted); font-weight: 500; white-space: normal; overflow-wrap: normal; vertical-align: bottom; }
 th:first-child, td:first-child { text-align: left; }
 .words-2 :is(th, td):nth-child(2), .words-3 :is(th, td):nth-child(-n + 3) { text-align: left; }
 .total { font-weight: 700; }
@@ -40,6 +40,6 @@ svg { display: block; width: 100%; height: auto; overflow: visible; font: 12px s
 .narrow { display: none; }
 @media (max-width: 620px) {
   .wide { display: none; } .narrow { display: block; } h1 { font-size: 1.35rem; }
-  .tile b { font-size: 1.2rem; } table { font-size: 0.78rem; } th, td { padding: 4px; } th, td:first-child { white-space: normal; overflow-wrap: normal; }
+  .tile b { font-size: 1.2rem; } table { font-size: 0.78rem; } th, td { padding: 4px; } td:first-child { white-space: normal; overflow-wrap: normal; min-width: 6.5em; }
 }
 `;
