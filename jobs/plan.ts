@@ -3,6 +3,7 @@ import type { TargetConfig } from "../src/target.ts";
 import { eachGroup } from "../src/tick/each-target.ts";
 import { observeReadOnly } from "../src/tick/observe.ts";
 import { planGroup } from "../src/tick/plan.ts";
+import { withoutRawSamples } from "../src/tick/pool-memory.ts";
 import { observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 
@@ -14,7 +15,7 @@ export function plan(
   { fleet }: { fleet?: readonly TargetConfig[] | undefined } = {},
 ): Promise<(Plan | TargetResult)[]> {
   return eachGroup<Plan>(configs, fleet, async (group) => {
-    const read = await observeGroup(services, group, (config) => observeReadOnly(services, config, nowMs));
+    const read = await observeGroup(services, group, async (config) => withoutRawSamples(await observeReadOnly(services, config, nowMs)));
     return [...read.failures, ...planGroup(read.observations, read.supply)];
   });
 }

@@ -5,10 +5,11 @@ import { allocate } from "../src/tick/allocate.ts";
 import { apply } from "../src/tick/apply.ts";
 import { inTurn, readDeadline } from "../src/tick/deadline.ts";
 import { decide } from "../src/tick/decide.ts";
-import { eachGroup, inOrderOf } from "../src/tick/each-target.ts";
+import { eachGroup, inOrderOf, oneByOne } from "../src/tick/each-target.ts";
 import { explain } from "../src/tick/explain.ts";
 import { forecast } from "../src/tick/forecast.ts";
 import { observe } from "../src/tick/observe.ts";
+import { storeEarly } from "../src/tick/pool-memory.ts";
 import { observeGroup } from "../src/tick/pool-observe.ts";
 import { lowerThenRaise } from "../src/tick/pool-order.ts";
 import { recordGroup } from "../src/tick/pool-record.ts";
@@ -28,20 +29,19 @@ export interface RunOptions {
 /** The tick of one pool, or of one target that is in no pool. */
 async function tick(services: Services, group: Group, nowMs: number, signal: AbortSignal): Promise<TargetResult[]> {
   const startedMs = performance.now();
-  const read = await observeGroup(services, group, (config) => observe(services, config, nowMs, signal));
-  const forecasts = read.observations.map((observation) => ({ observation, forecast: forecast(observation) }));
+  const read = await observeGroup(services, group, async (config) =>
+    storeEarly(services, await observe(services, config, nowMs, signal), signal),
+  );
+  const forecasts = await oneByOne(read.observations, (observation) => ({ observation, forecast: forecast(observation) }));
   const proposals = forecasts.map((member) => ({ ...member, proposal: propose(member.observation, member.forecast) }));
   const grants = allocate(proposals, read.supply);
-  const applied = await lowerThenRaise(
-    grants,
-    read.supply,
-    async ({ observation, forecast: made, proposal, grant }) => {
-      const result = await apply(services, observation, (autoscaler) =>
-        decide({ ...observation, autoscaler }, proposal, grant),
-      );
-      return { ...explain(result, observation, made, proposal), pool: grant.pool };
-    },
-  );
+  const applied = await lowerThenRaise(grants, read.supply, async (member) => {
+    const { observation, proposal, grant } = member;
+    const result = await apply(services, observation, (autoscaler) =>
+      decide({ ...observation, autoscaler }, proposal, grant),
+    );
+    return { ...explain(result, observation, member.forecast, proposal), pool: grant.pool };
+  });
   const results = await recordGroup(services, group, read.observations, [...read.failures, ...applied], nowMs);
   return results.map((result) => ({ ...result, seconds: Math.round(performance.now() - startedMs) / SECOND_MS }));
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pMap from "p-map";
 import { noticeOf } from "../errors.ts";
 import type { TargetResult } from "../floor/result.ts";
@@ -53,4 +54,9 @@ export function inOrderOf<Result extends { name: string }>(
 ): Result[] {
   const byName = new Map(results.map((result) => [result.name, result]));
   return targets.map(({ name }) => byName.get(name)!);
+}
+
+/** For work that takes CPU time. It pauses between items, so that other targets' requests do not time out. */
+export function oneByOne<Item, Result>(items: readonly Item[], work: (item: Item) => Result): Promise<Result[]> {
+  return pMap(items, async (item) => work(await setImmediate(item)), { concurrency: 1 });
 }
