@@ -1,85 +1,148 @@
-import type { Band, Calendar } from "./contract.ts";
-import { type Distribution, rateOf } from "./distribution.ts";
-import { LongRange } from "./long-range.ts";
-import { PastDays } from "./past-days.ts";
-import { SeasonalWindow } from "./seasonal-window.ts";
-import { ShortRange } from "./short-range.ts";
+import { createCentre } from "./centre.ts";
+import { type Calendar, FAR_DEVIATIONS, type StepRange, upperOf, WEEK_DAYS } from "./contract.ts";
+import type { Distribution } from "./distribution.ts";
+import { HitRate } from "./hit-rate.ts";
+import { CLEARLY_ABOVE, PastDays, type Season } from "./past-days.ts";
+import { busiestStep, type Origin, type StepEstimate } from "./path.ts";
+import { Residuals } from "./residuals.ts";
+import { datedRise, localRises, type Question, regularRise } from "./scenarios.ts";
+import { createSpread } from "./spread.ts";
+import { Ewma, highest, mean, meanDistance } from "./statistics.ts";
 
 /** Nothing is predicted above both this many times the highest demand seen, and that many times the newest. */
 const RECORD_RATIO = 1.1;
-const SURGE_RATIO = 1.5;
+const SURGE_RATIO = 1.25;
+/** The weekly scenario starts as if it had come true for this long, and failed for as long. */
+const WEEKLY_PRIOR_HOURS = 0.75;
+/** Quiet spells, clock changes, turns of the month and events are too rare to learn their probability from. */
+const DOUBT_PROBABILITY = 0.2;
 
-export interface DemandPrediction {
+/** What the newest value is taken for: the present, a value that has gone stale, or the last before traffic stopped. */
+export type Recency = "fresh" | "stale" | "stopped";
+
+export interface Prediction {
   expectedRps: number;
-  maxRps: number;
+  /** One sample of the step that needs the most, and the highest sample of the whole range. */
+  sample: Distribution;
   peak: Distribution;
-  /** For the step that needs the most, now and as predicted just before. */
-  need: Distribution;
-  earlierNeeds: Distribution[];
-  /** A peak that may come early or late. */
-  shifting: { rps: number; probability: number };
 }
 
-export interface Predictor {
-  models: string[];
-  /** For a run of coming steps. Runs are asked for in order, and before the next `observe`. */
-  predict: (from: number, to: number) => DemandPrediction;
+/** Steps come in order, and unknown ones are left out. */
+export interface DemandModel {
+  seasonAt: (step: number) => Season;
+  /** Adds a step's samples to the past days. The record demand is taken only from recent ones. */
+  remember(step: number, rates: number[], isRecent: boolean): void;
+  /** Scores the forecast that was made for this step, and makes the next one. Returns whether ARIMA took part. */
+  train(step: number, rates: number[]): boolean;
+  /** Predicts later ranges, with all demand raised by `factor`. It needs one trained step, and holds until the next. */
+  predictor(recency: Recency, factor: number): (range: StepRange) => Prediction;
 }
 
-/** The whole model: it learns from one step after another, and predicts `horizon` steps at a time. */
-export class DemandModel {
-  private readonly pastDays: PastDays;
-  private readonly seasonal: SeasonalWindow;
-  private readonly shortRange: ShortRange;
-  private readonly longRange: LongRange;
-  private step: number;
-  private highest = 0;
-  private ceiling = 0;
-  private blind = false;
+/** The whole model. It is trained to predict `horizon` steps ahead. */
+export function createDemandModel(calendar: Calendar, horizon: number): DemandModel {
+  const week = WEEK_DAYS * calendar.slotsPerDay;
+  const pastDays = new PastDays(calendar);
+  const seasonAt = pastDays.reader(horizon);
+  const [predictCentre, predictSpread] = [createCentre(calendar), createSpread(calendar)];
+  const [sampleResiduals, peakResiduals] = [new Residuals(week), new Residuals(week)];
+  const weeklyHits = new HitRate(week, WEEKLY_PRIOR_HOURS * calendar.stepsPerHour);
+  const recentHits = new HitRate(week, 0);
+  const [usualSpread, daySpread] = [new Ewma(calendar.slotsPerDay), new Ewma(week / 2)];
+  /** Forecasts that wait for their outcome, each with the highest sample since it was made. */
+  let pending: { due: number; peak: number; score(value: number, samples: number[], peak: number): void }[] = [];
+  let latest: { origin: Origin; headroom: number };
+  let recordRps = 0;
 
-  constructor(calendar: Calendar, horizon: number, firstStep: number) {
-    this.step = firstStep - 1;
-    this.pastDays = new PastDays(calendar);
-    this.seasonal = new SeasonalWindow(this.pastDays, horizon);
-    this.shortRange = new ShortRange(this.seasonal, calendar);
-    this.longRange = new LongRange(this.pastDays, calendar);
+  function remember(step: number, rates: number[], isRecent: boolean): void {
+    pastDays.learn(step, Math.sqrt(mean(rates)));
+    if (isRecent) recordRps = Math.max(recordRps, highest(rates));
   }
 
-  /** Takes the next step's demand, NaN if unknown. `isOutage` is given the usual and the dependable demand. */
-  observe(demand: number, isOutage: (usualRps: number, dependableRps: number) => boolean): void {
-    const step = ++this.step;
-    if (demand >= 0) {
-      this.highest = Math.max(this.highest, demand);
-      this.ceiling = Math.sqrt(Math.max(RECORD_RATIO * this.highest, SURGE_RATIO * demand));
+  function train(step: number, rates: number[]): boolean {
+    const samples = rates.map(Math.sqrt);
+    const newest = { step, samples, value: Math.sqrt(mean(rates)), scale: Math.sqrt(calendar.trafficAt(step)) };
+    for (const forecast of pending) {
+      forecast.peak = Math.max(forecast.peak, highest(samples));
+      if (forecast.due === step) forecast.score(newest.value, samples, forecast.peak);
     }
-    this.pastDays.learn(step, Math.sqrt(demand));
-    this.seasonal.advance(step);
-    const { usual, dependable } = this.seasonal.at(0);
-    const value = isOutage(usual ** 2, dependable ** 2) ? NaN : Math.sqrt(demand);
-    this.blind = Number.isNaN(value);
-    this.shortRange.advance(step, value);
-    if (!this.blind) this.longRange.learn(step, value, this.shortRange.usual.path, this.shortRange.newestSpread());
+    pending = pending.filter(({ due }) => due > step);
+    const [now, then] = [seasonAt(step), seasonAt(step + horizon)];
+    const point = predictCentre(newest, now, then);
+    const margin = predictSpread(newest, now, then, point.centre);
+    usualSpread.add(Math.min(margin.spread, 2 * (daySpread.value || Infinity)));
+    const limit = FAR_DEVIATIONS * Math.max(daySpread.value, usualSpread.value);
+    daySpread.add(Math.min(meanDistance(samples, newest.scale * now.usual), limit));
+    const estimate = { centre: point.centre, spread: margin.spread };
+    const spreads = { usualSpread: usualSpread.value, daySpread: daySpread.value };
+    const origin = { calendar, seasonAt, newest, isStale: false, horizon, estimate, ...spreads };
+    latest = { origin, headroom: margin.headroom };
+
+    const range = { from: step + 1, to: step + horizon };
+    const busiest = busiestStep(origin, range);
+    const { weekly, recent } = localRises(ask(origin, range, step, newest.value, busiest.centre));
+    const score = (value: number, outcomes: number[], peak: number): void => {
+      point.learn(value, margin.spread);
+      margin.learn(outcomes);
+      sampleResiduals.add(outcomes, estimate, margin.headroom);
+      peakResiduals.add([peak], busiest, margin.headroom);
+      // Rises that fail to come in a quiet spell say nothing about other times.
+      if (!then.kind.mayBeTooQuiet) weeklyHits.learn(weekly, upperOf(busiest), value);
+      recentHits.learn(recent, upperOf(busiest), value);
+    };
+    pending.push({ due: range.to, peak: 0, score });
+    return point.hasArima;
   }
 
-  predictor(isOutage: boolean, limitRps = Infinity): Predictor {
-    const { blind, step } = this;
-    const ceiling = Math.min(this.ceiling, Math.sqrt(limitRps));
-    const { models, ...near } = { ...this.shortRange.predict(), ceiling };
-    const far = this.longRange.carryOn(near, isOutage ? "outage" : blind ? "gap" : "samples");
-    const earlier = this.shortRange.earlierNeeds();
-    const predict = (from: number, to: number): DemandPrediction => {
-      const { expected, peak, need, shares, shifting } =
-        !blind && to <= step + this.seasonal.horizon ? near : far(from, to);
-      const around = ({ centre, spread }: Band): Distribution => ({ centre, spread, shares, ceiling });
-      return {
-        expectedRps: rateOf(expected, ceiling),
-        maxRps: ceiling ** 2,
-        peak: around(peak),
-        need: around(need),
-        earlierNeeds: earlier.map(around),
-        shifting: { rps: rateOf(shifting?.value ?? 0, ceiling), probability: shifting?.share ?? 0 },
-      };
-    };
-    return { models: blind ? ["usual-day"] : models, predict };
+  function ask(origin: Origin, { from, to }: StepRange, now: number, value: number, centre: number): Question {
+    let scale = 0;
+    for (let step = from; step <= to; step++) scale = Math.max(scale, Math.sqrt(calendar.trafficAt(step)));
+    return { calendar, history: pastDays.values, from, to, kind: origin.seasonAt(to).kind, scale, now, value, centre };
   }
+
+  /** The regression's estimate and the scenarios that lie above it, with their probabilities. */
+  function mixtureOf(question: Question, estimate: StepEstimate, isStopped: boolean) {
+    const covered = upperOf(estimate);
+    const { weekly, recent } = isStopped ? { weekly: regularRise(question), recent: 0 } : localRises(question);
+    const inDoubt = isStopped || question.kind.mayBeTooQuiet;
+    const doubtful = Math.max(datedRise(question, horizon), inDoubt ? weekly : 0);
+    const scenarios = [
+      { centre: doubtful, weight: doubtful > estimate.centre ? DOUBT_PROBABILITY : 0 },
+      { centre: weekly, weight: inDoubt ? 0 : weeklyHits.probability(weekly, covered) },
+      { centre: recent, weight: recentHits.probability(recent, Math.max(covered, weekly)) },
+    ].filter(({ weight }) => weight > 0);
+    const total = scenarios.reduce((sum, { weight }) => sum + weight, 0);
+    const all = [{ centre: estimate.centre, weight: Math.max(0, 1 - total) }, ...scenarios];
+    return all.map(({ centre, weight }) => ({ centre, weight: weight / Math.max(1, total) }));
+  }
+
+  function predictor(recency: Recency, factor: number): (range: StepRange) => Prediction {
+    const { step: now, value, samples } = latest.origin.newest;
+    // What training reads must not depend on which ranges were asked about, so other steps get a reader of their own.
+    const readLater = pastDays.reader(horizon);
+    const read = (step: number): Season => (recency === "fresh" && step <= now + horizon ? seasonAt : readLater)(step);
+    const origin = { ...latest.origin, seasonAt: read, isStale: recency === "stale" };
+    const [forSample, forPeak] = [sampleResiduals, peakResiduals].map((each) => each.probabilities(latest.headroom));
+    const root = Math.sqrt(factor);
+    return (range) => {
+      const stopped = recency === "stopped";
+      const estimate = stopped ? { centre: 0, spread: 0, wideSpread: 0 } : busiestStep(origin, range);
+      const question = ask(origin, range, stopped ? range.from - 1 : now, stopped ? 0 : value, estimate.centre);
+      const mixture = mixtureOf(question, estimate, stopped);
+      const announced = question.scale > 1 ? CLEARLY_ABOVE * highest(mixture.map(({ centre }) => centre)) : 0;
+      const maxRps = factor * Math.max(RECORD_RATIO * recordRps, SURGE_RATIO * highest(samples) ** 2, announced ** 2);
+      const around = (spread: number, residuals: number[]): Distribution => {
+        const components = mixture.map(({ centre, weight }) => ({
+          centre: root * centre,
+          spread: root * spread,
+          weight,
+        }));
+        return { components, residuals, maxRps };
+      };
+      const likeliest = mixture.reduce((best, other) => (other.weight > best.weight ? other : best));
+      const expectedRps = Math.min(maxRps, likeliest.centre ** 2);
+      return { expectedRps, sample: around(estimate.spread, forSample!), peak: around(estimate.wideSpread, forPeak!) };
+    };
+  }
+
+  return { seasonAt, remember, train, predictor };
 }

@@ -1,82 +1,67 @@
-import type { Calendar } from "./contract.ts";
-import { PAST_DAYS } from "./day-kinds.ts";
-import { Ewma, orElse, TINY, Track, trimHighest, weightedMean } from "./statistics.ts";
+import { type Calendar, FAR_DEVIATIONS, type Observation, WEEK_DAYS } from "./contract.ts";
+import type { Season } from "./past-days.ts";
+import { createRegression } from "./regression.ts";
+import { Ewma, highest, meanDistance, orElse, QUICK_HOURS, SLOW_HOURS, TINY } from "./statistics.ts";
 
-const LAST_STEPS_WEIGHT = 0.3;
-const LAST_HOURS_WEIGHT = 0.35;
-const LAST_DAY_WEIGHT = 0.1;
-const SAME_TIME_WEIGHT = 0.3;
-const DISAGREEMENT_WEIGHT = 0.4;
-/** Errors at a quiet hour say too little about the peak that is forecast to follow it. */
-const RISE_WEIGHT = 0.06;
-/** On constant traffic any error would otherwise look endless. */
-const LEVEL_WEIGHT = 1e-4;
-const LAST_STEPS_HOURS = 0.3;
-const LAST_HOURS = 1.5;
-/** Errors this many steps to either side count as made at the same time of day. */
-const SAME_TIME_STEPS = 2;
-const SAME_TIME_RATIO = 2;
+const PRIOR = { coefficients: Array.from({ length: 11 }, () => 0.1), cases: 10 };
+/** The least spread, as a share of the forecast. On constant traffic any error would otherwise look endless. */
+const LEAST_SPREAD = 1e-4;
 
-interface Circumstances {
-  /** How much each past day resembles today. */
-  dayWeights: Float64Array;
-  /** How far the experts disagree. */
-  disagreement: number;
-  /** The newest value, and the peak that is forecast from it. */
-  value: number;
-  peak: number;
+export interface Margin {
+  spread: number;
+  /** How many spreads the forecast lies below the highs of the last hours, and of this time in the past week. */
+  headroom: number;
+  /** Scores this margin against the samples that came. */
+  learn(outcomes: number[]): void;
 }
 
-/** How large the next error is likely to be, from the latest errors and from those at this time on similar days. */
-export class Spread {
-  private readonly calendar: Calendar;
-  private readonly lastSteps: Ewma;
-  private readonly lastHours: Ewma;
-  private readonly lastDay: Ewma;
-  private readonly lastDayOneStep: Ewma;
-  private readonly byStep = new Track();
-  private readonly byPosition = new Track();
+/** `now` and `then` are the seasons of the newest step and of the predicted one. */
+type PredictSpread = (newest: Observation, now: Season, then: Season, centre: number) => Margin;
 
-  constructor(calendar: Calendar) {
-    this.calendar = calendar;
-    this.lastSteps = new Ewma(LAST_STEPS_HOURS * calendar.stepsPerHour);
-    this.lastHours = new Ewma(LAST_HOURS * calendar.stepsPerHour);
-    this.lastDay = new Ewma(calendar.slotsPerDay);
-    this.lastDayOneStep = new Ewma(calendar.slotsPerDay);
-  }
+/** Predicts how far a single sample will lie from the forecast, by a regression with no negative coefficient. */
+export function createSpread({ stepsPerHour, slotsPerDay }: Calendar): PredictSpread {
+  const overHours = (hours: number): Ewma => new Ewma(hours * stepsPerHour);
+  const regression = createRegression(PRIOR, WEEK_DAYS * slotsPerDay, 0);
+  const [quickError, slowError] = [overHours(QUICK_HOURS), overHours(SLOW_HOURS)];
+  const [dayError, dayLevel] = [new Ewma(slotsPerDay), new Ewma(slotsPerDay)];
+  // How far the distance from the daily profile moves in one step, and how far samples lie from their step's mean.
+  const [volatility, burstiness] = [overHours(QUICK_HOURS), overHours(QUICK_HOURS)];
+  let previous = { step: NaN, scale: NaN, remainder: 0, high: 0 };
 
-  /** Takes the sizes of the errors of the forecasts made for `step` one step before and one horizon before. */
-  learn(step: number, oneStepError: number, horizonError: number): void {
-    this.lastSteps.add(oneStepError);
-    this.lastDayOneStep.add(oneStepError);
-    this.lastHours.add(horizonError);
-    this.lastDay.add(horizonError);
-    this.byStep.set(step, horizonError);
-    const middle = step - SAME_TIME_STEPS;
-    let sum = 0;
-    for (let offset = -SAME_TIME_STEPS; offset <= SAME_TIME_STEPS; offset++) {
-      sum += (SAME_TIME_STEPS + 1 - Math.abs(offset)) * this.byStep.get(middle + offset);
-    }
-    this.byPosition.set(this.calendar.positionOf(middle), sum / (SAME_TIME_STEPS + 1) ** 2);
-  }
-
-  at(step: number, { dayWeights, disagreement, value, peak }: Circumstances): number {
-    const sameTime = this.byPosition.before(this.calendar.positionOf(step), this.calendar.slotsPerDay, PAST_DAYS);
-    trimHighest(sameTime, SAME_TIME_RATIO);
-    return (
-      LAST_STEPS_WEIGHT * this.lastSteps.value +
-      LAST_HOURS_WEIGHT * this.lastHours.value +
-      LAST_DAY_WEIGHT * this.lastDay.value +
-      SAME_TIME_WEIGHT * orElse(weightedMean(sameTime, dayWeights), this.lastDay.value) +
-      DISAGREEMENT_WEIGHT * disagreement +
-      RISE_WEIGHT * Math.max(0, peak - value) +
-      LEVEL_WEIGHT * peak +
-      TINY
-    );
-  }
-
-  /** How much smaller errors are one step ahead than at the horizon, from 0 (no smaller) to 1. */
-  nearAdvantage(): number {
-    return Math.max(0, 1 - (this.lastDayOneStep.value + TINY) / (this.lastDay.value + TINY));
-  }
+  return ({ step, value, samples, scale }, now, then, centre) => {
+    const remainder = value - scale * orElse(now.usual, 0);
+    const isNext = step === previous.step + 1 && scale === previous.scale;
+    if (isNext) volatility.add(Math.abs(remainder - previous.remainder));
+    burstiness.add(meanDistance(samples, value));
+    dayLevel.add(value);
+    // The recent high sinks towards the present value over about half a day.
+    const high = Math.max(value, previous.high + (2 * (value - previous.high)) / slotsPerDay);
+    previous = { step, scale, remainder, high };
+    const belowWeek = Math.max(0, scale * orElse(highest(then.lags.slice(0, WEEK_DAYS)), 0) - centre);
+    const belowRecent = Math.max(0, high - centre);
+    // Demand may jump back to a high that is near. One that is far away belongs to another level of traffic.
+    const near = FAR_DEVIATIONS * Math.max(dayError.value, orElse(then.deviation, 0));
+    const inputs = [
+      quickError.value,
+      slowError.value,
+      (dayError.value * centre) / (dayLevel.value + TINY),
+      volatility.value,
+      burstiness.value,
+      scale * orElse(then.deviation, dayError.value),
+      Math.min(belowWeek, near),
+      Math.min(belowRecent, near),
+      Math.max(0, centre - value),
+      Math.max(0, value - centre),
+      Math.max(0, samples.at(-1)! - value),
+    ];
+    const spread = regression.predict(inputs) + LEAST_SPREAD * centre + TINY;
+    const learn = (outcomes: number[]): void => {
+      const error = meanDistance(outcomes, centre);
+      regression.learn(inputs, error, spread);
+      quickError.add(error);
+      slowError.add(error);
+      dayError.add(Math.min(error, FAR_DEVIATIONS * (dayError.value || Infinity)));
+    };
+    return { spread, headroom: Math.max(belowWeek, belowRecent) / spread, learn };
+  };
 }

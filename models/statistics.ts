@@ -1,14 +1,10 @@
 /** Keeps a ratio finite on traffic that is exactly constant. */
 export const TINY = 1e-9;
+/** The half-lives of averages over the last minutes and over the last hours. */
+export const QUICK_HOURS = 0.25;
+export const SLOW_HOURS = 2;
 
-/** Starting from NaN keeps V8 from first compiling for whole numbers, and then again for fractions. */
-export function unknowns(length: number): number[] {
-  const values = [NaN];
-  while (values.length < length) values.push(NaN);
-  return values;
-}
-
-/** A mean that forgets: a value counts half as much `halfLife` values later. NaN is skipped. */
+/** An exponentially weighted moving average: a value counts half as much `halfLife` values later. NaN is skipped. */
 export class Ewma {
   value = 0;
   private weight = 0;
@@ -18,8 +14,10 @@ export class Ewma {
     this.keep = 0.5 ** (1 / halfLife);
   }
 
-  add(value: number): void {
+  /** `skipped` values were missing before this one, which ages the others as well. */
+  add(value: number, skipped = 0): void {
     if (Number.isNaN(value)) return;
+    if (skipped > 0) this.weight *= this.keep ** skipped;
     this.weight = this.weight * this.keep + 1;
     this.value += (value - this.value) / this.weight;
   }
@@ -36,72 +34,32 @@ export class Track {
   }
 
   set(index: number, value: number): void {
-    if (this.values.length === 0) this.first = index;
+    // The room before the first index is for clocks that go back.
+    if (this.values.length === 0) this.first = index - 64;
     const offset = index - this.first;
     if (offset >= this.values.length) {
-      const grown = new Float64Array(2 * offset + 1024).fill(NaN);
+      const grown = new Float64Array(2 * offset).fill(NaN);
       grown.set(this.values);
       this.values = grown;
     }
     this.values[offset] = value;
   }
 
-  slice(from: number, length: number): Float64Array {
-    const values = new Float64Array(length);
-    for (let index = 0; index < length; index++) values[index] = this.get(from + index);
-    return values;
-  }
-
-  /** The values at the same place in each of `count` earlier periods, the latest first. */
-  before(index: number, period: number, count: number): number[] {
-    const values = unknowns(count);
-    for (let back = 1; back <= count; back++) values[back - 1] = this.get(index - back * period);
-    return values;
-  }
-
-  /** The highest known value from `from` through `to`, or NaN. */
-  highest(from: number, to: number): number {
-    let highest = -Infinity;
-    for (let index = from; index <= to; index++) {
-      const value = this.get(index);
-      if (value > highest) highest = value;
+  /** The highest known value from `from` through `to`, or the lowest with a `sign` of -1. NaN if none is known. */
+  extreme(from: number, to: number, sign: 1 | -1): number {
+    const { values, first } = this;
+    const last = Math.min(to - first, values.length - 1);
+    let best = -Infinity;
+    for (let offset = Math.max(0, from - first); offset <= last; offset++) {
+      if (sign * values[offset]! > best) best = sign * values[offset]!;
     }
-    return highest === -Infinity ? NaN : highest;
-  }
-}
-
-/** A few numbers kept in order. It is reused, because a general sort for each step would double a forecast's time. */
-export class Ranking {
-  count = 0;
-  private readonly sorted: Float64Array;
-
-  constructor(capacity: number) {
-    this.sorted = new Float64Array(capacity);
+    return best === -Infinity ? NaN : sign * best;
   }
 
-  /** Starts again with the known values from `from` up to `to`, `stride` apart. */
-  of(values: number[], from = 0, to = values.length, stride = 1): this {
-    const sorted = this.sorted;
-    let count = 0;
-    for (let index = from; index < to; index += stride) {
-      const value = values[index]!;
-      if (Number.isNaN(value)) continue;
-      let place = count++;
-      for (; place > 0 && sorted[place - 1]! > value; place--) sorted[place] = sorted[place - 1]!;
-      sorted[place] = value;
-    }
-    this.count = count;
-    return this;
-  }
-
-  /** Rank 0 is the lowest and -1 the highest; NaN if there are too few. */
-  at(rank: number): number {
-    const index = rank + (rank < 0 ? this.count : 0);
-    return index >= 0 && index < this.count ? this.sorted[index]! : NaN;
-  }
-
-  median(): number {
-    return (this.at((this.count - 1) >> 1) + this.at(this.count >> 1)) / 2;
+  slice(from: number, length: number): number[] {
+    const values: number[] = [];
+    for (let index = from; index < from + length; index++) values.push(this.get(index));
+    return values;
   }
 }
 
@@ -113,19 +71,31 @@ export function orElse(value: number, fallback: number): number {
   return Number.isNaN(value) ? fallback : value;
 }
 
-export function modulo(value: number, divisor: number): number {
-  return ((value % divisor) + divisor) % divisor;
+export function meanDistance(values: number[], from: number): number {
+  let sum = 0;
+  for (const value of values) sum += Math.abs(value - from);
+  return sum / values.length;
 }
 
-/** The highest value of a path after its index 0, which is the present. */
-export function peakOf(path: Float64Array): number {
-  let peak = 0;
-  for (let ahead = 1; ahead < path.length; ahead++) peak = Math.max(peak, path[ahead]!);
-  return peak;
+// The functions below skip unknown values, and give NaN if too few are known.
+
+export function quantileOf(values: number[], probability: number): number {
+  const known = new Float64Array(values.filter((value) => !Number.isNaN(value))).sort();
+  return known[Math.floor(probability * known.length)] ?? NaN;
 }
 
-/** Over the known values; NaN if there are none. */
-export function weightedMean(values: number[], weights: Float64Array): number {
+export function mean(values: number[]): number {
+  let sum = 0;
+  let count = 0;
+  for (let index = 0; index < values.length; index++) {
+    if (Number.isNaN(values[index])) continue;
+    sum += values[index]!;
+    count++;
+  }
+  return sum / count;
+}
+
+export function weightedMean(values: number[], weights: number[]): number {
   let sum = 0;
   let total = 0;
   for (let index = 0; index < values.length; index++) {
@@ -136,18 +106,22 @@ export function weightedMean(values: number[], weights: Float64Array): number {
   return sum / total;
 }
 
-/** Lowers the highest known value to at most `ratio` times the next, in place: what happened once is no habit. */
-export function trimHighest(values: number[], ratio: number): void {
-  let highest = -1;
-  let next = -1;
-  let place = 0;
+/** Of every `stride`-th value, starting at `from`. */
+export function highest(values: number[], from = 0, stride = 1): number {
+  let first = -Infinity;
+  for (let index = from; index < values.length; index += stride) if (values[index]! > first) first = values[index]!;
+  return first === -Infinity ? NaN : first;
+}
+
+/** The highest value that was reached twice. */
+export function secondHighest(values: number[]): number {
+  let first = -Infinity;
+  let second = -Infinity;
   for (let index = 0; index < values.length; index++) {
     const value = values[index]!;
-    if (value > highest) {
-      next = highest;
-      highest = value;
-      place = index;
-    } else if (value > next) next = value;
+    if (!(value > second)) continue;
+    second = Math.min(first, value);
+    first = Math.max(first, value);
   }
-  if (next >= 0) values[place] = Math.min(highest, ratio * next);
+  return second === -Infinity ? NaN : second;
 }

@@ -1,15 +1,17 @@
-import type { DemandPrediction } from "../../models/demand-model.ts";
+import type { Prediction } from "../../models/demand-model.ts";
 import { DAY_MS, type TimeRange } from "../time.ts";
 
-/** No sample older than this affects a forecast. */
-export const HISTORY_WINDOW_MS = 56 * DAY_MS;
+/** No sample older than this affects a forecast. It takes 62 days to see the turn of a month twice. */
+export const HISTORY_WINDOW_MS = 63 * DAY_MS;
 
 export interface ForecastSettings {
   timezone: string;
-  /** Local dates (yyyy-mm-dd) on which a day off is expected. */
+  /** Local dates (yyyy-mm-dd) and calendars of public holidays, such as DE-BY. */
   holidays: readonly string[];
   /** Past ranges that nothing is learned from. */
   exclude: readonly TimeRange[];
+  /** In those with `traffic`, demand is expected to be a multiple of the usual. */
+  events: readonly (TimeRange & { traffic?: number | undefined })[];
   /** From a raise to replicas that serve. */
   leadMs: number;
   intervalMs: number;
@@ -29,8 +31,20 @@ export interface DemandForecast {
   readonly historyMs: number;
   /** The longest season that this much history can show. */
   readonly season: "none" | "daily" | "weekly";
-  /** For sizing.ts only. Undefined when there is nothing to learn from. */
-  readonly prediction: DemandPrediction | undefined;
+  /** The share that is added to demand because recent history has only means over several minutes. Otherwise 0. */
+  readonly burstAllowance: number;
+  /** For sizing.ts only: what this tick knows, and what the ticks before it knew, the latest first. */
+  readonly evidence: readonly Evidence[];
+  /** For sizing.ts only: how many of those earlier ticks may have started a replica that is not ready yet. */
+  readonly startingTicks: number;
+}
+
+/** What one tick knew about demand. */
+export interface Evidence {
+  /** The present load, or 0 in a gap. */
+  readonly presentRps: number;
+  /** Undefined when there is nothing to learn from. */
+  readonly prediction: Prediction | undefined;
 }
 
 /** Both methods use samples up to the tick and no later, and give undefined when there are none. */

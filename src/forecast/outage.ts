@@ -1,43 +1,39 @@
-import type { Calendar } from "../../models/contract.ts";
+import { normalDemand, type Season } from "../../models/past-days.ts";
 import { Ewma } from "../../models/statistics.ts";
 
-/** On the square-root scale: 2% of the demand. */
-const SILENT_SHARE = 0.14;
-const RETIRED_HOURS = 36;
-/** A day off before a silent weekend is no retirement: past the first hours, this many days' worth must be missing too. */
-const FIRST_HOURS = 20;
-const RETIRED_MISSED_DAYS = 0.5;
+/** Less than this share of the usual demand is no traffic. */
+const SILENT_SHARE = 0.02;
 
-/** Notices that traffic has stopped: an outage where it was dependable, a retired model if it stays away. */
+/** Notices that traffic has stopped: an outage where it was dependable, and a retired model if it stays away. */
 export class OutageDetector {
   state: "none" | "outage" | "retired" = "none";
-  private readonly calendar: Calendar;
-  private readonly level: Ewma;
-  /** Since traffic first went missing: when that was, how much is missing, and the highest value expected. */
-  private firstStep = 0;
-  private missed = 0;
-  private highest = 0;
+  private readonly stepsPerDay: number;
+  private readonly meanRps: Ewma;
+  /** Since traffic stopped: the highest usual demand, the usual demand in total, and the steps since it was missed. */
+  private highestRps = 0;
+  private missedRps = 0;
+  private missedSteps = 0;
 
-  constructor(calendar: Calendar) {
-    this.calendar = calendar;
-    this.level = new Ewma(7 * calendar.slotsPerDay);
+  constructor(stepsPerDay: number) {
+    this.stepsPerDay = stepsPerDay;
+    this.meanRps = new Ewma(7 * stepsPerDay);
   }
 
-  observe(step: number, rps: number, usualRps: number, dependableRps: number): void {
-    const [value, usual, dependable] = [Math.sqrt(rps), Math.sqrt(usualRps), Math.sqrt(dependableRps)];
-    if (Number.isNaN(value)) return;
-    this.level.add(value);
-    this.highest = Math.max(this.highest, usual);
-    if (value >= SILENT_SHARE * this.highest) {
-      this.state = "none";
-      this.firstStep = step + 1;
-      this.missed = this.highest = 0;
+  observe(rps: number, season: Season): void {
+    const { usualRps, dependableRps } = normalDemand(season);
+    this.meanRps.add(rps);
+    this.highestRps = Math.max(this.highestRps, usualRps);
+    if (rps >= SILENT_SHARE * this.highestRps) {
+      // The step in which traffic returns is still partly silent.
+      this.state = this.state === "outage" && this.missedRps > 0 && rps < dependableRps ? "outage" : "none";
+      this.highestRps = this.missedRps = this.missedSteps = 0;
       return;
     }
-    const { stepsPerHour, slotsPerDay } = this.calendar;
-    if (step - this.firstStep >= FIRST_HOURS * stepsPerHour) this.missed += usual;
-    const lasting = step - this.firstStep >= RETIRED_HOURS * stepsPerHour;
-    if (lasting && this.missed >= RETIRED_MISSED_DAYS * slotsPerDay * this.level.value) this.state = "retired";
-    else this.state = value < SILENT_SHARE * dependable ? "outage" : "none";
+    this.missedRps += usualRps;
+    const missedDays = this.missedRps / (this.stepsPerDay * this.meanRps.value);
+    // A night or a weekend that is always silent does not count towards the day.
+    if (missedDays > SILENT_SHARE) this.missedSteps++;
+    if (missedDays >= 1 && this.missedSteps > this.stepsPerDay) this.state = "retired";
+    else this.state = rps < SILENT_SHARE * dependableRps ? "outage" : "none";
   }
 }

@@ -1,8 +1,9 @@
 import { indexAt, sampleTime, type Series } from "../series.ts";
 import { MINUTE_MS, type TimeRange } from "../time.ts";
 
-/** Finer samples are pooled: they would cost time and tell the seasons nothing. */
+/** Finer samples are grouped into steps of this length. */
 const FINEST_STEP_MS = 5 * MINUTE_MS;
+const STALE_MS = 15 * MINUTE_MS;
 
 /** The models' steps: whole groups of samples, numbered from the epoch so that a series' start does not matter. */
 export class StepGrid {
@@ -32,16 +33,21 @@ export class StepGrid {
     return Math.ceil((timeMs - this.phaseMs) / this.stepMs) - 1;
   }
 
-  /** The step's highest rate that may be learned from, or NaN. */
-  rateOf(step: number): number {
+  /** Whether a sample is too old to describe the present. The newest is often a step late, and some backends hide it. */
+  isStale(sampleMs: number, tickMs: number): boolean {
+    return tickMs - sampleMs >= Math.max(2 * this.history.stepMs, STALE_MS);
+  }
+
+  /** The step's samples that may be learned from, oldest first. */
+  ratesOf(step: number): number[] {
     const { history } = this;
     const last = Math.min(indexAt(history, this.startOf(step + 1)), history.rates.length - 1);
-    let highest = -1;
+    const rates: number[] = [];
     for (let index = Math.max(0, indexAt(history, this.startOf(step)) + 1); index <= last; index++) {
       const rate = history.rates[index]!;
-      if (rate > highest && rate < Infinity && !this.isExcluded(sampleTime(history, index))) highest = rate;
+      if (rate >= 0 && rate < Infinity && !this.isExcluded(sampleTime(history, index))) rates.push(rate);
     }
-    return highest < 0 ? NaN : highest;
+    return rates;
   }
 
   private isExcluded(endMs: number): boolean {

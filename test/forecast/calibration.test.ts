@@ -1,24 +1,24 @@
 import { expect, test } from "vitest";
-import type { ForecastPoint } from "../../src/forecast/contract.ts";
 import { indexAt } from "../../src/series.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
 import { forecasterOf, ticks, time, traffic, wave } from "./scenario.ts";
 
-const history = traffic(22, wave, { noise: 0.15 });
+const history = traffic(22, wave, { noise: 0.15, stepMs: MINUTE_MS });
 const settings = { leadMs: 10 * MINUTE_MS };
 
-function shareHeld(points: ForecastPoint[]): number {
+function shareHeld(points: { timeMs: number; upperRps: number }[]): number {
   const held = points.filter(({ timeMs, upperRps }) => {
     const first = indexAt(history, timeMs) + 1;
-    return Math.max(...history.rates.subarray(first, first + 3)) <= upperRps;
+    return Math.max(...history.rates.subarray(first, first + 15)) <= upperRps;
   });
   return held.length / points.length;
 }
 
 test("the upper forecast holds as often as the coverage says, one cold start ahead", () => {
-  const forecaster = forecasterOf(history, settings);
-  const shareAt = (coverage: number): number =>
-    shareHeld(ticks(time(14), time(21)).map((tickMs) => forecaster.at(tickMs, coverage)!));
+  const shareAt = (coverage: number): number => {
+    const forecaster = forecasterOf(history, { ...settings, coverage });
+    return shareHeld(ticks(time(14), time(21)).map((tickMs) => forecaster.at(tickMs)!));
+  };
   const share = shareAt(0.95);
   expect(share).toBeGreaterThan(0.92);
   expect(share).toBeLessThan(0.98);
@@ -42,7 +42,7 @@ test("the coming day follows the season", () => {
 
 test("ARIMA takes part, and its absence shows", () => {
   expect(forecasterOf(history).at(time(21))!.models).toContain("arima");
-  const constant = forecasterOf(traffic(3, () => 4, { noise: 0 })).at(time(3))!;
+  const constant = forecasterOf(traffic(3, () => 4, { noise: 0, stepMs: MINUTE_MS })).at(time(3))!;
   expect(constant.models).toContain("seasons-only");
   expect(constant.replicas).toBe(4);
 });

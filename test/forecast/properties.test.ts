@@ -63,7 +63,7 @@ test("a fresh forecaster on the last window agrees with one that was asked about
     fc.property(scenarios, ({ history, settings, tickMs }) => {
       const warm = forecasterOf(history, settings);
       for (const hours of [5, -700, -30, -2.1]) warm.ahead(tickMs + hours * HOUR_MS, DAY_MS);
-      for (const earlierMs of ticks(tickMs - HOUR_MS, tickMs)) warm.at(earlierMs, 0.9);
+      for (const earlierMs of ticks(tickMs - HOUR_MS, tickMs)) warm.at(earlierMs);
       const fresh = forecasterOf(lastWindow(history, tickMs), settings);
       expect(warm.at(tickMs)).toEqual(fresh.at(tickMs));
       expect(warm.ahead(tickMs, DAY_MS)).toEqual(fresh.ahead(tickMs, DAY_MS));
@@ -84,11 +84,20 @@ test("leading unknown samples equal a shorter series", () => {
   );
 });
 
-test("asking for another coverage equals being set to it", () => {
+test("a replica is never given up before it is ready", () => {
   fc.assert(
     fc.property(scenarios, ({ history, settings, tickMs }) => {
-      const configured = forecasterOf(history, { ...settings, coverage: 0.9 });
-      expect(forecasterOf(history, settings).at(tickMs, 0.9)).toEqual(configured.at(tickMs));
+      const { leadMs, intervalMs } = settings;
+      const forecaster = forecasterOf(history, settings);
+      const floors = Array.from(
+        { length: 150 },
+        (_, tick) => forecaster.at(tickMs + (tick - 150) * intervalMs)?.replicas,
+      );
+      const givenUp = floors.filter((floor, tick) => {
+        const starting = floors.slice(tick, tick + Math.floor(leadMs / intervalMs) + 1);
+        return floor! > floors[tick - 1]! && starting.some((later) => later! < floor!);
+      });
+      expect(givenUp).toEqual([]);
     }),
     RUNS,
   );
@@ -101,7 +110,7 @@ test("forecasts are finite, bounded and never below a fresh load", () => {
       const now = forecaster.at(tickMs);
       fc.pre(now !== undefined);
       const plan = forecaster.ahead(tickMs, DAY_MS)!;
-      const bound = 1.5 * Math.max(...history.rates.filter((rate) => rate >= 0)) + 1;
+      const bound = 1.4 * Math.max(...history.rates.filter((rate) => rate >= 0)) + 1;
       const sound = plan.filter(
         ({ expectedRps, upperRps, replicas }) =>
           expectedRps >= 0 &&
@@ -112,7 +121,7 @@ test("forecasts are finite, bounded and never below a fresh load", () => {
       );
       expect(sound).toHaveLength(DAY_MS / settings.intervalMs);
       expect(now).toMatchObject(plan[0]!);
-      expect(now.replicas).toBeGreaterThanOrEqual(tickMs - now.load.timeMs <= history.stepMs ? now.load.replicas : 0);
+      expect(now.replicas).toBeGreaterThanOrEqual(tickMs - now.load.timeMs <= history.stepMs ? now.loadReplicas : 0);
     }),
     { ...RUNS, numRuns: 80 },
   );
@@ -121,6 +130,6 @@ test("forecasts are finite, bounded and never below a fresh load", () => {
 test("without a known sample there is no forecast", () => {
   const history = traffic(1, wave);
   expect(forecasterOf(history).at(time(0, 0, 4))).toBeUndefined();
-  expect(forecasterOf(history).ahead(time(60), DAY_MS)).toBeUndefined();
+  expect(forecasterOf(history).ahead(time(70), DAY_MS)).toBeUndefined();
   expect(forecasterOf(altered(history, 0, Infinity, () => NaN)).at(time(1))).toBeUndefined();
 });

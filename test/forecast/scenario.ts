@@ -1,15 +1,19 @@
 import { DateTime } from "luxon";
-import type { Forecaster, ForecastSettings } from "../../src/forecast/contract.ts";
+import type { DemandForecast, ForecastSettings } from "../../src/forecast/contract.ts";
 import { createForecaster } from "../../src/forecast/forecaster.ts";
+import { size, type Sizing } from "../../src/forecast/sizing.ts";
 import { indexAt, sampleTime, type Series } from "../../src/series.ts";
 import { generateTraffic, type TrafficRecipe } from "../../src/demo/traffic.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 
+export type Settings = ForecastSettings & Sizing;
+
 /** One replica serves one request a second, so rates read as replicas. */
-export const SETTINGS: ForecastSettings = {
+export const SETTINGS: Settings = {
   timezone: "UTC",
   holidays: [],
   exclude: [],
+  events: [],
   coverage: 0.95,
   capacityRps: 1,
   leadMs: 11 * MINUTE_MS,
@@ -49,8 +53,18 @@ export function altered(series: Series, fromMs: number, toMs: number, change: (r
   return { ...series, rates };
 }
 
-export function forecasterOf(series: Series, settings: Partial<ForecastSettings> = {}): Forecaster {
-  return createForecaster(series, { ...SETTINGS, ...settings });
+/** A forecaster whose forecasts are sized too. */
+export function forecasterOf(series: Series, changes: Partial<Settings> = {}) {
+  const settings = { ...SETTINGS, ...changes };
+  const forecaster = createForecaster(series, settings);
+  const sized = (forecast: DemandForecast) => ({ ...forecast, ...size(forecast, settings) });
+  return {
+    at(tickMs: number) {
+      const forecast = forecaster.at(tickMs);
+      return forecast && sized(forecast);
+    },
+    ahead: (tickMs: number, horizonMs: number) => forecaster.ahead(tickMs, horizonMs)?.map(sized),
+  };
 }
 
 export function ticks(fromMs: number, toMs: number): number[] {
@@ -58,12 +72,12 @@ export function ticks(fromMs: number, toMs: number): number[] {
   return Array.from({ length: count }, (_, index) => fromMs + index * SETTINGS.intervalMs);
 }
 
-export function floors(forecaster: Forecaster, fromMs: number, toMs: number): number[] {
+export function floors(forecaster: ReturnType<typeof forecasterOf>, fromMs: number, toMs: number): number[] {
   return ticks(fromMs, toMs).map((tickMs) => forecaster.at(tickMs)!.replicas);
 }
 
 /** The floors against the demand of one lead later: the share of it left unserved, and replicas for each one needed. */
-export function outcome(series: Series, fromMs: number, toMs: number, settings: Partial<ForecastSettings> = {}) {
+export function outcome(series: Series, fromMs: number, toMs: number, settings: Partial<Settings> = {}) {
   const forecaster = forecasterOf(series, settings);
   const leadMs = settings.leadMs ?? SETTINGS.leadMs;
   let [unserved, paid, demand] = [0, 0, 0];

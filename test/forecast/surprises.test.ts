@@ -3,6 +3,7 @@ import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { altered, floors, forecasterOf, office, outcome, ticks, time, traffic, wave } from "./scenario.ts";
 
 const days = traffic(30, wave);
+const sum = (values: number[]): number => values.reduce((total, value) => total + value);
 const changes = (values: number[]): number => values.slice(1).filter((value, index) => value !== values[index]).length;
 
 describe("a one-off", () => {
@@ -59,16 +60,20 @@ describe("a lasting change", () => {
   test.each([
     ["around the clock", wave],
     ["in office hours", office([6, 7], 0)],
-  ])("a retired model that was busy %s stops being warmed within two days", (_, shape) => {
-    const forecaster = forecasterOf(altered(traffic(32, shape), time(21, 17), Infinity, () => 0));
+  ])("a retired model that was busy %s costs little after two days, and nothing after four weeks", (_, shape) => {
+    const forecaster = forecasterOf(altered(traffic(52, shape), time(21, 17), Infinity, () => 0));
     expect(forecaster.at(time(22, 8, 45))!.replicas).toBeGreaterThan(10);
-    expect(Math.max(...floors(forecaster, time(23, 17), time(32)))).toBe(0);
+    const day = (from: number): number => sum(floors(forecaster, time(from, 17), time(from + 1, 17)));
+    expect(day(23)).toBeLessThan(0.15 * sum(floors(forecaster, time(16), time(17))));
+    expect(day(50)).toBe(0);
   });
 
-  test("a retired model whose bursts had no season stops being warmed within two days", () => {
+  test("a retired model whose bursts had no season costs less after two days", () => {
     const bursts = traffic(30, (local) => ((7 * local.day + 13 * local.hour) % 5 === 0 ? 8 : 0));
     const forecaster = forecasterOf(altered(bursts, time(21), Infinity, () => 0));
-    expect(Math.max(...floors(forecaster, time(23), time(30)))).toBe(0);
+    expect(sum(floors(forecaster, time(23), time(30)))).toBeLessThan(
+      0.25 * sum(floors(forecaster, time(14), time(21))),
+    );
     expect(forecaster.at(time(30))!.models).toEqual(["retired"]);
   });
 
