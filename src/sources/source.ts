@@ -6,7 +6,7 @@ import type { Measurements } from "../learning/measurements.ts";
 import type { Series } from "../series.ts";
 import type { StoredHistory } from "../store/history-format.ts";
 import type { ReplicaProfile, TargetConfig } from "../target.ts";
-import type { ModelSeries } from "./prometheus/queries.ts";
+import type { ModelSeries } from "./prometheus/series.ts";
 import type { History } from "./samples.ts";
 
 export interface HistoryRequest {

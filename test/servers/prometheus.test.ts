@@ -4,6 +4,7 @@ import { prometheusSource } from "../../src/sources/prometheus/source.ts";
 import { parseConfig } from "../../src/config/load.ts";
 import { TargetError } from "../../src/errors.ts";
 import { DEFAULT_AUTOSCALER } from "../../src/floor/autoscaler.ts";
+import { HISTORY_WINDOW_MS } from "../../src/forecast/contract.ts";
 import { connectPrometheus } from "../../src/sources/prometheus/client.ts";
 import { indexAt } from "../../src/series.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
@@ -55,18 +56,18 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   }
   const rateAt = ({ series }, hoursAgo: number) => series.rates[indexAt(series, NOW_MS - hoursAgo * HOUR_MS)];
 
-  /** A proxy in front of the real server. `meddle` may change its reply, or answer alone by returning nothing. */
-  const proxy = (meddle, certificate?) =>
+  /** A proxy in front of the real server. `change` may change its reply, or answer alone by returning nothing. */
+  const proxy = (change, certificate?) =>
     serve(async (request, response) => {
       const reply = await (await fetch(prometheus.url + request.url)).json();
-      const changed = meddle({ request, response, reply });
+      const changed = change({ request, response, reply });
       if (changed) response.setHeader("content-type", "application/json").end(JSON.stringify(changed));
     }, certificate);
 
   beforeAll(async () => {
     const replicas = { namespace: "inference", deployment: "llama" };
     const series = [
-      ...requestCounters(steady(6, 60, 58), { model_name: "old", namespace: "inference" }),
+      ...requestCounters(steady(6, 65, 63), { model_name: "old", namespace: "inference" }),
       ...requestCounters(steady(9, 2), { model_name: "new", namespace: "inference" }),
       ...requestCounters(steady(3, 2), { model_name: "new", namespace: "staging" }),
       ...requestCounters(steady(3, 1), { model_name: "staged", namespace: "staging" }),
@@ -106,9 +107,10 @@ describe.skipIf(!plane)("history from Prometheus", () => {
   });
   afterAll(() => prometheus.stop());
 
-  it("reads eight weeks, past the 11,000-point limit, across a model swap and pod restarts", async () => {
+  it("reads the whole window, past the 11,000-point limit, across a model swap and pod restarts", async () => {
     const { series } = await read({ model: ["old", "new"], labels: { namespace: "inference" } });
-    expect(series).toMatchObject({ startMs: NOW_MS - 56 * DAY_MS, stepMs: 5 * MINUTE_MS, rates: { length: 16_128 } });
+    expect(series).toMatchObject({ startMs: NOW_MS - HISTORY_WINDOW_MS, stepMs: MINUTE_MS });
+    expect(series.rates).toHaveLength(HISTORY_WINDOW_MS / MINUTE_MS);
     expect(Math.min(...series.rates)).toBeGreaterThan(5);
     expect(Math.max(...series.rates)).toBeLessThan(11);
     expect(rateAt({ series }, 55 * 24)).toBeCloseTo(6, 1);
@@ -130,11 +132,11 @@ describe.skipIf(!plane)("history from Prometheus", () => {
 
   it.each([
     [{ model: "absent" }, "no-series", 'model_name="absent"'],
-    [{ model: "staged" }, "no-series", 'namespace=~"inference|"'],
+    [{ model: "staged" }, "no-series", "in the namespace inference"],
     [{ model: "global" }, "several-series", "labels: { cluster: eu }"],
     [{ query: "up" }, "several-series", "sum()"],
     [{ query: "sum(up" }, "query-rejected", "unclosed left parenthesis"],
-  ])("tells %j from zero traffic", async (target, code, words) => {
+  ])("does not read %j as zero traffic", async (target, code, words) => {
     await expect(read(target)).rejects.toMatchObject({ code, message: expect.stringContaining(words) });
   });
 
@@ -149,7 +151,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     ["it may rest at zero and Prometheus saw none of its pods", "unlisted", 0, [0, NaN]],
     ["it never rests at zero", "unlisted", 1, [NaN, NaN]],
     ["its pods were there but could not be scraped", "broken", 0, [NaN, NaN]],
-  ])("tells idle from missing when %s", async (_, name, value, nights) => {
+  ])("separates idle from missing when %s", async (_, name, value, nights) => {
     const history = await read(
       { model: "sleepy" },
       {},
@@ -171,7 +173,7 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     },
   );
 
-  it("is not put off by a remark on the query, and retries a 503", async () => {
+  it("ignores a remark on the query, and retries a 503", async () => {
     let count = 0;
     const url = await proxy(({ response, reply }) =>
       count++ === 0
@@ -222,7 +224,13 @@ describe.skipIf(!plane)("history from Prometheus", () => {
 
   it("takes a step that was scraped only in part as unknown, not as a dip", async () => {
     const history = await read({ model: "interrupted" });
-    expect([55, 50, 5, 0].map((minutesAgo) => rateAt(history, minutesAgo / 60))).toEqual([NaN, 1, 1, NaN]);
+    expect([12, 11, 2, 1].map((fromEnd) => history.measurements.columns.requests.at(-fromEnd))).toEqual([
+      NaN,
+      1,
+      1,
+      NaN,
+    ]);
+    expect([58, 55, 3, 0].map((minutesAgo) => rateAt(history, minutesAgo / 60))).toEqual([NaN, 1, 1, NaN]);
   });
 
   it("does not take absent series for idleness while a pod is serving", async () => {
@@ -262,6 +270,8 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     );
     const basicAuth = { username: 42, passwordFile: scratchFile("password", "hunter2\n") };
     expect(rateAt(await read({ model: "new" }, { url, basicAuth }), 0)).toBeCloseTo(9, 1);
+    const pasted = await read({ model: "new" }, { url, bearerTokenFile: "pasted-token" }).catch(String);
+    expect(pasted).toMatch(/^(?!.*pasted-token).*prometheus.bearerTokenFile/s);
     for (const token of ["hunter2", "hunter2\nhunter2", "hunter2 ☃"]) {
       const failure = await read({ model: "new" }, { url, bearerTokenFile: scratchFile("token", token) }).catch(String);
       expect(failure).toMatch(/^(?!.*hunter2).*Prometheus at/s);

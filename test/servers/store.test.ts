@@ -1,10 +1,13 @@
+import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { observe } from "../../src/tick/observe.ts";
 import { plan } from "../../jobs/plan.ts";
+import { sourceOf } from "../../src/sources/prometheus/carry-over.ts";
+import { unpackHistory } from "../../src/store/history-format.ts";
 import { storeName } from "../../src/store/history.ts";
 import { knownPart } from "../../src/series.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
+import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { serve } from "../support/http.ts";
 import { requestCounters } from "../support/traffic.ts";
@@ -26,10 +29,8 @@ describe.skipIf(!plane)("stored history", () => {
       tamper: (patch: object) => llama.kubectl("patch", "configmap", name, "--type=merge", "-p", JSON.stringify(patch)),
       async knownDays(nowMs: number, changes?: object, url?: string) {
         const { services, targets } = llama.connect(changes, url);
-        return (
-          (knownPart((await observe(services, targets[0]!, nowMs)).history.demand!).rates.length * 5 * MINUTE_MS) /
-          DAY_MS
-        );
+        const { rates, stepMs } = knownPart((await observe(services, targets[0]!, nowMs)).history.demand!);
+        return Math.round((rates.length * stepMs) / HOUR_MS) / 24;
       },
     };
   }
@@ -84,7 +85,7 @@ describe.skipIf(!plane)("stored history", () => {
     await plan(services, targets, atHour(0));
     await expect(llama.stored()).rejects.toThrow("not found");
     for (const hour of [0, 0.5, 1, 1.9]) await llama.tick(atHour(hour));
-    expect((await llama.stored()).data).toEqual({ version: "1", savedAt: "2026-06-01T01:00:00Z" });
+    expect((await llama.stored()).data).toEqual({ version: "2", savedAt: "2026-06-01T01:00:00Z" });
   });
 
   it("outlives Prometheus's retention, and a model being added for a swap", async () => {
@@ -105,6 +106,53 @@ describe.skipIf(!plane)("stored history", () => {
     expect(await llama.knownDays(atHour(24), {}, url)).toBe(11);
   });
 
+  it("is found again after the query was changed twice and then changed back", async () => {
+    const llama = await workload();
+    const { url } = await filtered((timeMs) => timeMs <= MONDAY_MS - 12 * HOUR_MS);
+    await llama.tick(atHour(0));
+    await llama.tick(atHour(1), { model: "other" }, url);
+    await llama.tick(atHour(2), { model: "surging" }, url);
+    await llama.tick(atHour(3), {}, url);
+    expect(await llama.knownDays(atHour(24), {}, url)).toBe(11);
+  });
+
+  it("of version 1 is kept, and gains the minutes that Prometheus still has", async () => {
+    const llama = await workload();
+    const { services, targets } = llama.connect();
+    const name = storeName(targets[0].object);
+    const measurements = {
+      startMs: atHour(-20 * 24),
+      length: 20 * 288,
+      columns: { requests: Array(20 * 288).fill(2.345) },
+    };
+    const binary = {
+      "history.json.gz": gzipSync(JSON.stringify({ source: sourceOf(targets[0].demand), starts: [], measurements })),
+    };
+    await services.store.write(await services.store.read(name), {
+      text: { version: "1", savedAt: "2026-06-01T00:00:00Z" },
+      binary,
+    });
+    await llama.tick(atHour(0.25));
+    const written = (await services.store.read(name)).binary;
+    expect(Object.keys(written)).toEqual(["history.gz"]);
+    const { measurements: kept, unreadUntilMs } = unpackHistory(written["history.gz"]);
+    expect(kept.columns.requests.at(-15 * 288)).toBe(2.345);
+    expect(kept.minutes.requests.at(-9 * 1440)).toBeGreaterThan(1);
+    expect(unreadUntilMs).toBeUndefined();
+  });
+
+  it("gains the older weeks at a later tick, if they could not be read at first", async () => {
+    const llama = await workload();
+    const failsForOld = await serve(async (request, response) => {
+      const isOld = Number(new URL(request.url, prometheus.url).searchParams.get("end")) * 1000 < atHour(-24);
+      if (isOld) return void response.writeHead(403).end();
+      response.end(await (await fetch(prometheus.url + request.url)).text());
+    });
+    expect(codesOf(await llama.tick(atHour(0), {}, failsForOld))).toContain("extras-not-read");
+    expect(await llama.knownDays(atHour(0), {}, failsForOld)).toBe(7);
+    expect(await llama.knownDays(atHour(0))).toBe(10);
+  });
+
   it("picks up samples that came late", async () => {
     const llama = await workload();
     await llama.tick(atHour(3), {}, (await filtered((timeMs) => timeMs > atHour(1) && timeMs < atHour(2))).url);
@@ -115,16 +163,16 @@ describe.skipIf(!plane)("stored history", () => {
   it("is set aside and rebuilt when damaged", async () => {
     const llama = await workload();
     await llama.tick(atHour(8));
-    await llama.tamper({ binaryData: { "history.json.gz": btoa("damaged") } });
+    await llama.tamper({ binaryData: { "history.gz": btoa("damaged") } });
     expect(await llama.tick(atHour(8.75))).toMatchObject({ reason: "forecast", notices: [{ code: "store-damaged" }] });
-    expect((await llama.stored()).binaryData["set-aside.json.gz"]).toBe(btoa("damaged"));
+    expect((await llama.stored()).binaryData["set-aside-1.gz"]).toBe(btoa("damaged"));
     expect(codesOf(await llama.tick(atHour(8.8)))).toEqual([]);
   });
 
   it("of a newer version is never overwritten", async () => {
     const llama = await workload();
     await llama.tick(atHour(0));
-    await llama.tamper({ data: { version: "2" } });
+    await llama.tamper({ data: { version: "3" } });
     const before = await llama.stored();
     expect(await llama.tick(atHour(8.75))).toMatchObject({
       reason: "forecast",
@@ -138,7 +186,7 @@ describe.skipIf(!plane)("stored history", () => {
     expect(await llama.tick(atHour(8.75))).toMatchObject({
       status: "ok",
       reason: "forecast",
-      notices: [{ code: "store-unavailable" }],
+      notices: expect.arrayContaining([expect.objectContaining({ code: "store-unavailable" })]),
     });
   });
 

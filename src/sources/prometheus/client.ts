@@ -1,22 +1,17 @@
-import { readFile } from "node:fs/promises";
-import { Agent } from "node:https";
-import fetch, { type Response } from "node-fetch";
 import pMap from "p-map";
-import pRetry, { AbortError } from "p-retry";
+import pRetry from "p-retry";
 import { messageOf, TargetError } from "../../errors.ts";
-import { SECOND_MS } from "../../time.ts";
-import { describeLabels, type LabelledSamples, readMatrix } from "./reply.ts";
+import { registerUrl } from "../../secrets.ts";
+import { alignDown, MINUTE_MS, SECOND_MS } from "../../time.ts";
+import { describeLabels, type LabelledSamples } from "./reply.ts";
+import { type PrometheusSettings, request, RequestError } from "./request.ts";
 
-export interface PrometheusSettings {
-  url: string;
-  headers: Record<string, string>;
-  timeoutMs: number;
-  basicAuth?: { username: string; passwordFile: string } | undefined;
-  bearerTokenFile?: string | undefined;
-  caFile?: string | undefined;
-}
+export type { PrometheusSettings };
 
-/** Samples are asked for at `firstMs`, at `lastMs` and at each step between. */
+/**
+ * Samples are asked for at `firstMs`, at `lastMs` and at each step between. Both must be multiples of the step, because
+ * Thanos, Mimir and VictoriaMetrics may move them there.
+ */
 export interface QueryRange {
   firstMs: number;
   lastMs: number;
@@ -24,101 +19,22 @@ export interface QueryRange {
 }
 
 export interface Prometheus {
-  range(query: string, steps: QueryRange): Promise<LabelledSamples[]>;
+  range(query: string, steps: QueryRange, signal?: AbortSignal): Promise<LabelledSamples[]>;
 }
 
-// A week of 5-minute steps: far inside the 11,000-point limit, and light on the server's memory.
-const STEPS_PER_CHUNK = 2016;
-const MAX_REPLY_MEGABYTES = 32;
+/** A week of minutes. Prometheus allows 11,000. */
+const STEPS_PER_CHUNK = 10_080;
 const RETRIES = 2;
-/** After this many queries in a row got no answer, the rest fail at once for a while, so that no target starves. */
-const SILENT_QUERIES = 4;
-const SILENCE_PAUSE_MS = 120 * SECOND_MS;
+/** When the server answers nothing at all, queries fail at once for this long, so that floors are not delayed. */
+const PAUSE_MS = 2 * MINUTE_MS;
+/** These ask Thanos and VictoriaMetrics for whole and fresh answers. Google's API rejects parameters it does not know. */
+const OPTIONAL_PARAMETERS = { partial_response: false, deny_partial_response: 1, nocache: 1 };
+const OUT_OF_TIME = "this run had no more time to wait for it, so stored history is used; find out why it is slow";
 
-class NoAnswer extends Error {}
-
-/** Read at each request, because mounted tokens are rotated. */
-async function readSecret(file: string): Promise<string> {
-  const secret = (await readFile(file, "utf8")).trim();
-  // The error for a bad header value would quote it.
-  if (/\p{Cc}/u.test(secret)) throw new Error(`${file} must hold the secret alone, on one line`);
-  return secret;
-}
-
-async function authorization({ basicAuth, bearerTokenFile }: PrometheusSettings): Promise<Record<string, string>> {
-  if (bearerTokenFile) return { authorization: `Bearer ${await readSecret(bearerTokenFile)}` };
-  if (!basicAuth) return {};
-  const pair = `${basicAuth.username}:${await readSecret(basicAuth.passwordFile)}`;
-  return { authorization: `Basic ${Buffer.from(pair).toString("base64")}` };
-}
-
-function adviceFor(status: number): string {
-  if (status === 401 || status === 403) return "check prometheus.bearerTokenFile, basicAuth and headers";
-  if (status < 400) return "that is a redirect, so set prometheus.url to where it leads, or give credentials";
-  if (status === 404) return "prometheus.url must be the base URL, the part before /api/v1";
-  return "check the server's health";
-}
-
-async function readReply(response: Response): Promise<LabelledSamples[]> {
-  const { ok, status } = response;
-  // Only Prometheus's own errors are quoted: a proxy's page may echo the request's credentials.
-  const isJson = response.headers.get("content-type")?.includes("json") === true;
-  const body = await response.text();
-  try {
-    if (ok || (isJson && (status === 400 || status === 422))) return readMatrix(JSON.parse(body));
-  } catch (error) {
-    if (error instanceof TargetError) throw error.code === "query-rejected" ? new AbortError(error) : error;
-    throw new Error("the reply is not JSON; check that prometheus.url is Prometheus and not a login page");
-  }
-  const failure = new Error(`it answered ${status}; ${adviceFor(status)}`);
-  throw status >= 500 || status === 429 ? failure : new AbortError(failure);
-}
-
-async function request(settings: PrometheusSettings, url: URL): Promise<LabelledSamples[]> {
-  const signal = AbortSignal.timeout(settings.timeoutMs);
-  try {
-    const response = await fetch(url, {
-      headers: { ...settings.headers, ...(await authorization(settings)) },
-      agent:
-        settings.caFile && url.protocol === "https:" ? new Agent({ ca: await readFile(settings.caFile) }) : undefined,
-      redirect: "manual",
-      size: MAX_REPLY_MEGABYTES * 2 ** 20,
-      signal,
-    });
-    return await readReply(response);
-  } catch (error) {
-    if (signal.aborted) throw new NoAnswer(`no answer in ${settings.timeoutMs / SECOND_MS} s; see prometheus.timeout`);
-    const { type, code } = error as { type?: string; code?: string };
-    if (type === "max-size")
-      throw new AbortError(`the reply is over ${MAX_REPLY_MEGABYTES} MB; sum the query's series`);
-    // node-fetch's message repeats the whole URL.
-    if (type === "system")
-      throw new Error(`${code}; check prometheus.${/CERT|SIGN/.test(code ?? "") ? "caFile" : "url"}`);
-    throw error;
-  }
-}
-
-async function queryChunk(settings: PrometheusSettings, query: string, steps: QueryRange): Promise<LabelledSamples[]> {
-  const url = new URL(settings.url);
-  const place = `Prometheus at ${url.origin}${url.pathname.replace(/\/$/, "")}`;
-  url.pathname = `${url.pathname.replace(/\/$/, "")}/api/v1/query_range`;
-  const parameters = {
-    query,
-    start: steps.firstMs / SECOND_MS,
-    end: steps.lastMs / SECOND_MS,
-    step: steps.stepMs / SECOND_MS,
-    // Thanos and VictoriaMetrics would otherwise answer with whatever part they have, or shift the times.
-    partial_response: false,
-    deny_partial_response: 1,
-    nocache: 1,
-  };
-  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, String(value));
-  try {
-    return await pRetry(() => request(settings, url), { retries: RETRIES, minTimeout: 200, randomize: true });
-  } catch (error) {
-    const code = error instanceof TargetError ? error.code : "prometheus-unavailable";
-    throw Object.assign(new TargetError(code, `${place}: ${messageOf(error)}.`), { cause: error });
-  }
+/** The range for a single sample, at the last whole minute. */
+export function instant(timeMs: number): QueryRange {
+  const minuteMs = alignDown(timeMs, MINUTE_MS);
+  return { firstMs: minuteMs, lastMs: minuteMs, stepMs: MINUTE_MS };
 }
 
 function chunksOf({ firstMs, lastMs, stepMs }: QueryRange): QueryRange[] {
@@ -129,31 +45,72 @@ function chunksOf({ firstMs, lastMs, stepMs }: QueryRange): QueryRange[] {
   });
 }
 
+function join(chunks: LabelledSamples[][]): LabelledSamples[] {
+  const joined = new Map<string, LabelledSamples>();
+  for (const { labels, samples } of chunks.flat()) {
+    const key = describeLabels(labels);
+    joined.set(key, { labels, samples: joined.get(key)?.samples.concat(samples) ?? samples });
+  }
+  return [...joined.values()];
+}
+
+function hasKind(error: unknown, ...kinds: RequestError["kind"][]): error is RequestError {
+  return error instanceof RequestError && kinds.includes(error.kind);
+}
+
 export function connectPrometheus(settings: PrometheusSettings): Prometheus {
-  let silence: { count: number; untilMs: number; error: TargetError } | undefined;
-  async function unlessSilent(query: string, steps: QueryRange): Promise<LabelledSamples[]> {
-    if (silence && silence.count >= SILENT_QUERIES && performance.now() < silence.untilMs) throw silence.error;
-    try {
-      const found = await queryChunk(settings, query, steps);
-      silence = undefined;
+  const base = new URL(settings.url);
+  const path = base.pathname.replace(/\/$/, "");
+  registerUrl(base);
+  let takesOptionalParameters = true;
+  let pause: { untilMs: number; error: RequestError } | undefined;
+
+  async function send(query: string, steps: QueryRange, signal?: AbortSignal): Promise<LabelledSamples[]> {
+    const [start, end, step] = [steps.firstMs, steps.lastMs, steps.stepMs].map((timeMs) => timeMs / SECOND_MS);
+    const sendWith = (more: object): Promise<LabelledSamples[]> => {
+      const url = new URL(base);
+      url.pathname = `${path}/api/v1/query_range`;
+      for (const [name, value] of Object.entries({ query, start, end, step, ...more }))
+        url.searchParams.set(name, String(value));
+      return request(settings, url, signal);
+    };
+    if (!takesOptionalParameters) return sendWith({});
+    return sendWith(OPTIONAL_PARAMETERS).catch(async (error: unknown) => {
+      if (!hasKind(error, "rejected")) throw error;
+      const found = await sendWith({});
+      takesOptionalParameters = false;
       return found;
+    });
+  }
+
+  /** A timeout may be the fault of one query. It is the server's only if the simplest query times out too. */
+  async function attempt(query: string, steps: QueryRange, signal?: AbortSignal): Promise<LabelledSamples[]> {
+    if (pause && performance.now() < pause.untilMs) throw new RequestError("final", pause.error.message);
+    try {
+      return await send(query, steps, signal);
     } catch (error) {
-      const isSilent = error instanceof TargetError && error.cause instanceof NoAnswer;
-      silence = isSilent
-        ? { count: (silence?.count ?? 0) + 1, untilMs: performance.now() + SILENCE_PAUSE_MS, error }
-        : undefined;
+      if (!hasKind(error, "timeout")) throw error;
+      await send("vector(1)", instant(steps.lastMs), signal).catch((second: unknown) => {
+        if (hasKind(second, "timeout")) pause = { untilMs: performance.now() + PAUSE_MS, error };
+      });
       throw error;
     }
   }
+
   return {
-    async range(query, steps) {
-      const chunks = await pMap(chunksOf(steps), (chunk) => unlessSilent(query, chunk), { concurrency: 2 });
-      const joined = new Map<string, LabelledSamples>();
-      for (const { labels, samples } of chunks.flat()) {
-        const key = describeLabels(labels);
-        joined.set(key, { labels, samples: joined.get(key)?.samples.concat(samples) ?? samples });
+    async range(query, steps, signal) {
+      const shouldRetry = ({ error }: { error: Error }): boolean => hasKind(error, "temporary", "timeout");
+      const retries = { retries: RETRIES, minTimeout: 200, randomize: true, shouldRetry, signal };
+      const readChunk = (chunk: QueryRange): Promise<LabelledSamples[]> =>
+        pRetry(() => attempt(query, chunk, signal), retries);
+      try {
+        return join(await pMap(chunksOf(steps), readChunk, { concurrency: 2 }));
+      } catch (error) {
+        const { cause } = error as Error;
+        const code = cause instanceof TargetError ? cause.code : "prometheus-unavailable";
+        const reason = signal?.aborted ? OUT_OF_TIME : messageOf(error);
+        throw new TargetError(code, `Prometheus at ${base.origin}${path}: ${reason}.`);
       }
-      return [...joined.values()];
     },
   };
 }

@@ -1,129 +1,113 @@
-import { max } from "d3-array";
+import { range, sum } from "d3-array";
+import pMap from "p-map";
 import { messageOf, TargetError } from "../../errors.ts";
-import type { Autoscaler } from "../../floor/autoscaler.ts";
 import type { Notice } from "../../floor/reasons.ts";
-import type { Workload } from "../../floor/workload.ts";
-import { EVIDENCE_WINDOW_MS } from "../../learning/evidence.ts";
-import { type ColumnName, lastSampleMs, type Measurements, overlay, STEP_MS } from "../../learning/measurements.ts";
-import { HOUR_MS } from "../../time.ts";
-import { badSamples, isRate } from "../samples.ts";
-import type { Prometheus, QueryRange } from "./client.ts";
-import { fillIdleSteps } from "./idle.ts";
-import { type ColumnQueries, combined, demandQueries, type DemandQuery, healthQueries } from "./queries.ts";
-import { describeLabels, type LabelledSamples } from "./reply.ts";
-
-export interface MeasureRequest {
-  demand: DemandQuery;
-  /** The window to fill, with what is already known of it. */
-  known: Measurements;
-  withHealth: boolean;
-  autoscaler: Autoscaler;
-  workload?: Workload | undefined;
-}
+import { HISTORY_WINDOW_MS } from "../../forecast/contract.ts";
+import { lastSampleMs, type Measurements, overlay, STEP_MS } from "../../learning/measurements.ts";
+import type { ShortStep } from "../../store/history-format.ts";
+import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS, type TimeRange } from "../../time.ts";
+import { counted } from "../../wording.ts";
+import { badSamples } from "../samples.ts";
+import type { Shortfall } from "./cross-check.ts";
+import type { PeriodSamples } from "./period.ts";
 
 /** Samples can reach Prometheus late, as after a remote write that fell behind, so this much is read again. */
 const REREAD_MS = 3 * HOUR_MS;
-const WHOLE_STEP_SHARE = 0.75;
+/** Keeps a query within Prometheus's limit of 11,000 points, and light on its memory. */
+const LONGEST_PERIOD_MS = 7 * DAY_MS;
+const PERIODS_AT_ONCE = 2;
+const MAX_SHORT_STEPS = LONGEST_PERIOD_MS / STEP_MS;
 
-function stepsAfter(known: Measurements, column: ColumnName, reachMs = Infinity): QueryRange {
-  const lastMs = known.startMs + known.length * STEP_MS;
-  const newMs = (lastSampleMs(known, column) ?? -Infinity) - REREAD_MS;
-  return { firstMs: Math.max(known.startMs + STEP_MS, lastMs - reachMs, newMs), lastMs, stepMs: STEP_MS };
+export interface Measured {
+  measurements: Measurements;
+  unreadUntilMs: number | undefined;
+  shortSteps: ShortStep[];
+  notices: Notice[];
 }
 
-/** Four digits are finer than any forecast, pack small, and make a stored sample equal to one read anew. */
-function toMeasurements(found: [string, LabelledSamples["samples"]][], { firstMs, lastMs }: QueryRange): Measurements {
-  const length = (lastMs - firstMs) / STEP_MS + 1;
-  const columns = found.map(([name, samples]) => {
-    const values = new Float64Array(length).fill(NaN);
-    for (const [timeMs, value] of samples) {
-      if (isRate(value)) values[Math.round((timeMs - firstMs) / STEP_MS)] = Number(value.toPrecision(4));
-    }
-    return [name, values];
-  });
-  return { startMs: firstMs - STEP_MS, length, columns: Object.fromEntries(columns) };
+/** The samples that a tick may use: those of the history window, up to the tick's minute. */
+export function inWindow(tickMs: number, layers: readonly Measurements[]): Measurements {
+  const startMs = alignDown(tickMs, STEP_MS) - HISTORY_WINDOW_MS;
+  const { minutes, ...steps } = overlay(startMs, HISTORY_WINDOW_MS / STEP_MS, layers);
+  const minuteCount = Math.floor((tickMs - startMs) / MINUTE_MS);
+  const untilTick = Object.entries(minutes ?? {}).map(([name, values]) => [name, values.subarray(0, minuteCount)]);
+  return { ...steps, minutes: minutes && Object.fromEntries(untilTick) };
 }
 
-/** Where scrapes miss the start or end of a step, `rate()` reads as if the traffic had. One scrape fewer is jitter. */
-function partlyScraped(scrapes: LabelledSamples["samples"]): Set<number> {
-  const partial = scrapes.filter(([, count], index) => {
-    const usual = max(scrapes.slice(Math.max(0, index - 2), index + 3), ([, other]) => other)!;
-    return count < Math.min(WHOLE_STEP_SHARE * usual, usual - 1);
-  });
-  return new Set(partial.map(([timeMs]) => timeMs));
+function split({ fromMs, toMs }: TimeRange): TimeRange[] {
+  // The first cut is at a whole step, and leaves room for the minutes after the last one.
+  const firstCutMs = alignDown(toMs - MINUTE_MS, STEP_MS) + STEP_MS - LONGEST_PERIOD_MS;
+  const ends = [toMs, ...range(firstCutMs, fromMs, -LONGEST_PERIOD_MS)];
+  return toMs > fromMs ? ends.map((endMs, index) => ({ fromMs: ends[index + 1] ?? fromMs, toMs: endMs })) : [];
 }
 
-async function readColumns(prometheus: Prometheus, queries: ColumnQueries, steps: QueryRange): Promise<Measurements> {
-  const found = await prometheus.range(combined(queries), steps);
-  const { scrapes = [], ...columns } = Object.fromEntries(
-    found.map(({ labels, samples }) => [labels.column!, samples]),
-  );
-  const partial = partlyScraped(scrapes);
-  return toMeasurements(
-    Object.entries(columns).map(([name, samples]) => [name, samples.filter(([timeMs]) => !partial.has(timeMs))]),
-    steps,
-  );
+/** The periods that Prometheus must be asked for, newest first. */
+export function periodsToRead(tickMs: number, known: Measurements | undefined, unreadUntilMs = -Infinity): TimeRange[] {
+  const [stepEndMs, toMs] = [alignDown(tickMs, STEP_MS), alignDown(tickMs, MINUTE_MS)];
+  const startMs = stepEndMs - HISTORY_WINDOW_MS;
+  const knownUntilMs = Math.min(stepEndMs, (known && lastSampleMs(known, "requests")) ?? -Infinity);
+  const fromMs = Math.max(startMs, knownUntilMs - REREAD_MS);
+  return [...split({ fromMs, toMs }), ...split({ fromMs: startMs, toMs: Math.min(fromMs, unreadUntilMs) })];
 }
 
-async function readQuery(prometheus: Prometheus, query: string, steps: QueryRange): Promise<[Measurements, Notice[]]> {
-  const found = await prometheus.range(query, steps);
-  const [first, second] = found;
-  if (first && second) {
-    const examples = `${describeLabels(first.labels)} and ${describeLabels(second.labels)}`;
-    throw new TargetError(
-      "several-series",
-      `The query gives ${found.length} series, such as ${examples}. Wrap it in sum().`,
-    );
-  }
-  const impossible = first?.samples.filter(([, value]) => !isRate(value)).length ?? 0;
-  return [toMeasurements(first ? [["requests", first.samples]] : [], steps), badSamples(impossible)];
-}
-
-function noSeries(demand: DemandQuery): TargetError {
-  const [query, settings] =
-    demand.kind === "model"
-      ? [demandQueries(demand).requests, "the model name, labels and metricPrefix"]
-      : [demand.query, "the query"];
-  return new TargetError(
-    "no-series",
-    `Prometheus has no samples for ${query}. Check ${settings}, or run \`forewarm doctor\`.`,
-  );
+function disagreement(shortfalls: Shortfall[], tickMs: number): Notice[] {
+  const latest = shortfalls.findLast(({ endMs }) => endMs > tickMs - STEP_MS);
+  if (!latest) return [];
+  const facts = `Prometheus has samples from only ${Math.round(latest.scraped)} of ${counted(latest.ready, "ready replica")}`;
+  const message = `${facts}, so present demand is unknown. Check that every pod is scraped, and matches the target's model and labels.`;
+  return [{ code: "samples-disagree", message }];
 }
 
 /** A Prometheus that lost its disk also lost the hour that is not stored yet, which may have held a surge. */
-function refuseForgetful(all: Measurements, fresh: Measurements): void {
-  const reread = all.columns.requests!.subarray((fresh.startMs - all.startMs) / STEP_MS);
-  if (lastSampleMs(fresh, "requests") !== undefined || reread.at(-1) === 0 || !reread.some((rate) => rate > 0)) return;
+export function refuseLostSamples({ measurements }: Measured, recent: PeriodSamples): void {
+  const { startMs } = recent.measurements;
+  const stored = measurements.columns.requests!.subarray((startMs - measurements.startMs) / STEP_MS);
+  const hasSamples = lastSampleMs(recent.measurements, "requests") !== undefined || !!recent.shortfalls?.length;
+  if (hasSamples || stored.at(-1) === 0 || !stored.some((rate) => rate > 0)) return;
   throw new TargetError(
     "no-series",
     "Prometheus no longer has the samples that it gave before. Check that it keeps its data, and scrapes the pods.",
   );
 }
 
-/** Asks Prometheus for what is not known yet, and gives the whole window. */
-export async function measure(
-  prometheus: Prometheus,
-  request: MeasureRequest,
-): Promise<{ measurements: Measurements; notices: Notice[] }> {
-  const { demand, known, withHealth, autoscaler, workload } = request;
-  const steps = stepsAfter(known, "requests");
-  const [fresh, notices] =
-    demand.kind === "model"
-      ? [await readColumns(prometheus, demandQueries(demand), steps), [] as Notice[]]
-      : await readQuery(prometheus, demand.query, steps);
-  const goOnWithout = (error: unknown): number => notices.push({ code: "extras-not-read", message: messageOf(error) });
-  const layers = [known, fresh];
-  if (withHealth && demand.kind === "model") {
-    // Histograms make this the heavier query, and demand is worth having without it.
-    await readColumns(prometheus, healthQueries(demand), stepsAfter(known, "leastWaiting", EVIDENCE_WINDOW_MS)).then(
-      (health) => layers.push(health),
-      goOnWithout,
-    );
+/** Reads older periods until one fails. The rest are left for the next tick, so that weeks of history cannot delay a floor. */
+export async function readOlder(
+  periods: readonly TimeRange[],
+  read: (period: TimeRange) => Promise<PeriodSamples>,
+): Promise<{ samples: PeriodSamples[]; unreadUntilMs?: number; notices: Notice[] }> {
+  let failure: { untilMs: number; message: string } | undefined;
+  async function readUnlessFailed(period: TimeRange): Promise<PeriodSamples[]> {
+    try {
+      return failure ? [] : [await read(period)];
+    } catch (error) {
+      if (period.toMs > (failure?.untilMs ?? -Infinity)) failure = { untilMs: period.toMs, message: messageOf(error) };
+      return [];
+    }
   }
-  const measurements = overlay(known.startMs, known.length, layers);
-  if (lastSampleMs(measurements, "requests") === undefined) throw noSeries(demand);
-  if (autoscaler.live)
-    await fillIdleSteps(prometheus, measurements, { demand, autoscaler, workload }, steps.firstMs).catch(goOnWithout);
-  refuseForgetful(measurements, fresh);
-  return { measurements, notices };
+  const samples = (await pMap(periods, readUnlessFailed, { concurrency: PERIODS_AT_ONCE })).flat();
+  if (!failure) return { samples, notices: [] };
+  const message = `Older history was not read, and the next tick will try again. ${failure.message}`;
+  return { samples, unreadUntilMs: failure.untilMs, notices: [{ code: "extras-not-read", message }] };
+}
+
+/** Puts what was read on top of what was known. */
+export function merge(
+  tickMs: number,
+  known: Measurements | undefined,
+  recent: PeriodSamples,
+  older: Awaited<ReturnType<typeof readOlder>>,
+): Measured {
+  const all = [...older.samples, recent];
+  const layers = all.map(({ measurements }) => measurements);
+  const shortfalls = recent.shortfalls ?? [];
+  return {
+    measurements: inWindow(tickMs, known ? [known, ...layers] : layers),
+    unreadUntilMs: older.unreadUntilMs,
+    shortSteps: shortfalls.slice(-MAX_SHORT_STEPS).map(({ endMs, ready }) => [endMs, ready]),
+    notices: [
+      ...disagreement(shortfalls, tickMs),
+      ...badSamples(sum(all, (period) => period.badSamples)),
+      ...[...older.notices, ...all.flatMap(({ notices = [] }) => notices)].slice(0, 1),
+    ],
+  };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TargetError } from "../../errors.ts";
+import { redact } from "../../secrets.ts";
 
 export interface LabelledSamples {
   labels: Record<string, string>;
@@ -14,26 +15,33 @@ const values = z.custom<[number, unknown][]>(
 const matrix = z.array(z.object({ metric: z.record(z.string(), z.coerce.string()).default({}), values }));
 const data = z.object({ result: matrix }).transform(({ result }) => result);
 const anyPart = z.union([z.object({ data }).transform((reply) => reply.data), data, matrix]);
+// Google's API puts its reason in an object.
+const reason = z.union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)]);
 const outcome = z
-  .object({ status: z.string(), error: z.string(), warnings: z.array(z.string()).nullable(), isPartial: z.boolean() })
+  .object({ status: z.string(), error: reason, warnings: z.array(z.string()).nullable(), isPartial: z.boolean() })
   .partial()
   .catch({});
 
+/** Number() would read "+Inf" as NaN, and null as zero. */
+function toNumber(value: unknown): number {
+  const number = parseFloat(value as string);
+  return Number.isNaN(number) ? parseFloat(String(value).replace("Inf", "Infinity")) : number;
+}
+
 /** Reads a `query_range` reply: the whole reply, or its `data` or `result` as jq and promtool print them. */
 export function readMatrix(reply: unknown): LabelledSamples[] {
-  const { status, error = "", warnings, isPartial } = outcome.parse(reply);
-  if (status === "error") throw new TargetError("query-rejected", `the reply is an error: ${error.slice(0, 300)}`);
+  const { status, error, warnings, isPartial } = outcome.parse(reply);
+  if (status === "error" || error)
+    throw new TargetError("query-rejected", `the reply is an error: ${redact(error ?? "").slice(0, 300)}`);
   // Thanos reports a missing store as a warning. Prometheus's own remarks on a query start with "PromQL".
   const warning = warnings?.find((text) => !text.startsWith("PromQL "));
   if (isPartial || warning !== undefined) {
-    const detail = warning ? ` (${warning.slice(0, 200)})` : "";
+    const detail = warning ? ` (${redact(warning).slice(0, 200)})` : "";
     throw new TargetError("partial-response", `the reply is only partial${detail}, so it would understate demand`);
   }
   const series = anyPart.safeParse(reply).data;
   if (!series)
     throw new TargetError("prometheus-unavailable", "the reply is not the result of a range query (query_range)");
-  // Number("+Inf") would be NaN, and Number(null) would be zero.
-  const toNumber = (value: unknown): number => parseFloat(String(value).replace("Inf", "Infinity"));
   return series.map((each) => ({
     labels: each.metric,
     samples: each.values.map(([seconds, value]) => [Math.round(seconds * 1000), toNumber(value)]),

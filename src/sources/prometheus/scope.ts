@@ -1,63 +1,149 @@
 import { TargetError } from "../../errors.ts";
 import type { WorkloadReference } from "../../floor/autoscaler.ts";
-import { isPodOf } from "../../floor/workload.ts";
-import { type ModelDemand, objectOf } from "../../target.ts";
-import { HOUR_MS } from "../../time.ts";
-import type { HistoryRequest } from "../source.ts";
-import type { Prometheus } from "./client.ts";
-import { labelsFor, type ModelSeries, servingQuery } from "./queries.ts";
+import { isPodOf, podPattern } from "../../floor/workload.ts";
+import type { ModelDemand } from "../../target.ts";
+import { labelsFor } from "./cluster-queries.ts";
+import { findCopies } from "./copies.ts";
+import {
+  ADDRESS_LABELS,
+  CLUSTER_LABELS,
+  findLabels,
+  firstLabel,
+  firstValue,
+  type Labels,
+  NAMESPACE_LABELS,
+  POD_LABELS,
+  SCRAPER_LABELS,
+} from "./labels.ts";
+import { COUNTER_SUFFIXES } from "./metrics.ts";
+import type { FoundSeries, Probe } from "./probe.ts";
+import { matcher, patternMatcher } from "./promql.ts";
+import type { Labelling, ModelSeries } from "./series.ts";
 
 // Staging, a canary or a second pool often serves the same model, and a target must not be sized for their traffic.
 
-type Labels = Record<string, string>;
-
 export type HasPod = (namespace: string, name: string) => Promise<boolean>;
 
-/** Clusters that share a Prometheus often run the same manifests, and nothing tells which of them this is. */
-function refuseSeveralClusters(serving: Labels[]): void {
-  const clusters = [...new Set(serving.flatMap(({ cluster }) => cluster ?? []))];
-  if (clusters.length < 2) return;
-  throw new TargetError(
-    "several-series",
-    `The model is served in the clusters ${clusters.join(" and ")}. Name this one, as in labels: { cluster: ${clusters[0]} }.`,
-  );
+/** Whose series are wanted. */
+export interface Owner {
+  model: ModelDemand;
+  namespace: string;
+  /** Without a cluster, the autoscaler's name stands in. */
+  workloadName: string;
+  /** Absent without a cluster. */
+  workload: WorkloadReference | undefined;
+  podNames: readonly string[];
 }
 
-/** Another workload that serves this one's model now. One that serves another model of the list is being replaced. */
-async function findsNeighbour(
-  serving: Labels[],
-  { models }: ModelDemand,
-  workload: WorkloadReference,
-  hasPod: HasPod,
-): Promise<boolean> {
-  const own = serving.filter(({ pod = "" }) => isPodOf(workload.name, pod));
-  const others = serving.filter((series) => series.pod !== undefined && !own.includes(series));
-  if (own.length > 0) return others.some((other) => own.some(({ model_name }) => model_name === other.model_name));
-  // The label may not hold pods' real names, in which case these series may be this workload's after all.
-  return (
-    models.length === 1 && others[0] !== undefined && hasPod(workload.namespace, others[0].pod!).catch(() => false)
-  );
+interface PlacedSeries extends FoundSeries {
+  pod: string | undefined;
 }
 
-/** Confines demand to the namespace and, beside a neighbour, to the workload's pods, unless its labels name a namespace. */
-export async function selectSeries(
-  prometheus: Prometheus,
-  hasPod: HasPod,
-  model: ModelDemand,
-  request: HistoryRequest,
-): Promise<ModelSeries> {
-  const { config, autoscaler, stored, tickMs } = request;
-  const [{ namespace }, workload] = [objectOf(config), autoscaler.live?.workload];
-  const names = (word: string): boolean => labelsFor(model, word).length > 0;
-  const series: ModelSeries = {
+/** The series that are not in another namespace, and the labels that say where each one is. */
+export interface InNamespace {
+  all: PlacedSeries[];
+  namespaceLabels: string[];
+  podLabels: string[];
+  scrapeMs: number;
+}
+
+/** Labels that name a namespace replace Forewarm's own rules. */
+function labelsDecide({ model }: Owner): boolean {
+  return labelsFor(model, "namespace").length > 0 && !model.ownNamespaceOnly && model.models.length > 0;
+}
+
+export function inNamespace(owner: Owner, { found, scrapeMs }: Probe): InNamespace {
+  const { model, namespace, podNames } = owner;
+  const labelSets = found.map(({ labels }) => labels);
+  const podLabels = findLabels(labelSets, POD_LABELS, podNames);
+  const named = findLabels(labelSets, NAMESPACE_LABELS, []);
+  // A label such as `app` may equal the namespace by chance. It must not overrule one that is named for the namespace.
+  const isCredible = (label: string): boolean => named.length === 0 || /namespace|(^|_)ns$/.test(label);
+  const confirmed = findLabels(labelSets, NAMESPACE_LABELS, [namespace]).filter(isCredible);
+  const namespaceLabels = labelsDecide(owner) ? [] : model.ownNamespaceOnly ? named : confirmed;
+  const whereUnlabelled = model.ownNamespaceOnly ? undefined : namespace;
+  const all = found
+    .filter(({ labels }) => (firstValue(labels, namespaceLabels) ?? whereUnlabelled) === namespace)
+    .map((series) => ({ ...series, pod: firstValue(series.labels, podLabels) }));
+  return { all, namespaceLabels, podLabels, scrapeMs };
+}
+
+/** Clusters that share a Prometheus often run the same manifests, and nothing shows which of them this is. */
+export function refuseSeveralClusters({ model }: Owner, { all }: InNamespace): void {
+  if (labelsFor(model, "cluster").length > 0) return;
+  for (const label of CLUSTER_LABELS) {
+    const clusters = [...new Set(all.flatMap(({ labels, isServing }) => (isServing && labels[label]) || []))];
+    if (clusters.length < 2) continue;
+    throw new TargetError(
+      "several-series",
+      `The model is served in the clusters ${clusters.join(" and ")}. Name this one, as in labels: { ${label}: ${clusters[0]} }.`,
+    );
+  }
+}
+
+/** Whether another workload serves this one's model now. One that serves another model of the list is being replaced. */
+export async function findsNeighbour(owner: Owner, { all }: InNamespace, hasPod: HasPod): Promise<boolean> {
+  const { model, workload } = owner;
+  if (!workload || labelsDecide(owner)) return false;
+  const serving = all.filter(({ isServing, pod }) => isServing && pod !== undefined);
+  const own = serving.filter(({ pod }) => isPodOf(workload.name, pod!));
+  const others = serving.filter(({ pod }) => !isPodOf(workload.name, pod!));
+  const ownModels = new Set(own.map(({ labels }) => labels.model_name));
+  if (own.length > 0) return others.some(({ labels }) => ownModels.has(labels.model_name));
+  // The label may not hold real pod names, in which case these series may be this workload's after all.
+  const [other] = others;
+  return model.models.length === 1 && !!other && hasPod(workload.namespace, other.pod!).catch(() => false);
+}
+
+/** Matches the series for which `label` is the first of the candidates that they have. */
+function lacksEarlier(candidates: string[], label: string | undefined): string[] {
+  const earlier = label === undefined ? candidates : candidates.slice(0, candidates.indexOf(label));
+  return earlier.map((each) => matcher(each, [""]));
+}
+
+/** Turns what a probe found into the selectors of a target's series. With nothing found, it has no labellings. */
+export function selectSeries(owner: Owner, placed: InNamespace, hasNeighbour: boolean): ModelSeries {
+  const { model, namespace, workloadName, workload } = owner;
+  const { namespaceLabels, podLabels, scrapeMs } = placed;
+  const isOwn = ({ pod = "" }: PlacedSeries): boolean => isPodOf(workloadName, pod);
+  const ownPodsOnly = model.models.length === 0 || (hasNeighbour && !labelsDecide(owner));
+  const all = ownPodsOnly ? placed.all.filter(isOwn) : placed.all;
+
+  // If one scrape of a pod has its name and another only its address, the address is what shows them to be the same.
+  const addressOf = ({ labels }: PlacedSeries): string | undefined => firstValue(labels, ADDRESS_LABELS);
+  const unnamed = new Set(all.flatMap((series) => (series.pod === undefined && addressOf(series)) || []));
+  const byAddress = all.some((series) => series.pod !== undefined && unnamed.has(addressOf(series)!));
+  const identityLabels = byAddress ? [...ADDRESS_LABELS, ...podLabels] : [...podLabels, ...ADDRESS_LABELS];
+  const identified = all.map((series) => ({ ...series, pod: firstValue(series.labels, identityLabels) }));
+
+  const hasSeveralPodLabels = new Set(all.map(({ labels }) => firstLabel(labels, podLabels))).size > 1;
+  const pods = ownPodsOnly ? podPattern(workloadName) : hasSeveralPodLabels ? ".+" : undefined;
+  function labellingOf(labels: Labels): Labelling {
+    const [namespaceLabel, podLabel] = [firstLabel(labels, namespaceLabels), firstLabel(labels, podLabels)];
+    const matchers = [
+      ...lacksEarlier(namespaceLabels, namespaceLabel),
+      ...(namespaceLabel ? [matcher(namespaceLabel, [namespace])] : []),
+      ...lacksEarlier(podLabels, podLabel),
+      ...(podLabel && pods ? [patternMatcher(podLabel, pods)] : []),
+    ];
+    return { matchers, namespaceLabel, podLabel: firstLabel(labels, identityLabels) ?? "instance" };
+  }
+  const labellings = new Map(all.map(({ labels }) => labellingOf(labels)).map((each) => [each.matchers.join(), each]));
+  const placeLabels = Object.keys(model.labels).filter(
+    (label) => model.labels[label]!.length > 1 && !SCRAPER_LABELS.includes(label),
+  );
+  const namesPods = all.some(isOwn);
+  const hasOnlyAddresses = all.every(({ pod }) => pod === undefined) && unnamed.size > 1;
+  return {
     ...model,
-    scope: names("namespace") ? undefined : { namespace },
-    groupName: workload?.kind === "LeaderWorkerSet" ? workload.name : undefined,
+    scope: labelsDecide(owner) ? undefined : { namespace, workloadName: ownPodsOnly ? workloadName : undefined },
+    groupName: workload?.kind === "LeaderWorkerSet" ? workloadName : undefined,
+    labellings: [...labellings.values()],
+    counterSuffixes: COUNTER_SUFFIXES.filter((suffix) => all.some(({ counterSuffix }) => counterSuffix === suffix)),
+    placeLabels,
+    copies: findCopies(identified, placeLabels, namesPods),
+    scrapeMs,
+    pods: [...new Set(identified.flatMap(({ pod, isServing }) => (isServing && pod) || []))].toSorted(),
+    showsPods: namesPods || hasOnlyAddresses,
   };
-  const found = await prometheus.range(servingQuery(series), { firstMs: tickMs, lastMs: tickMs, stepMs: HOUR_MS });
-  const serving = found.map(({ labels }) => labels);
-  if (!names("cluster")) refuseSeveralClusters(serving);
-  if (!series.scope || !workload) return series;
-  const hasNeighbour = stored?.hasNeighbour || (await findsNeighbour(serving, model, workload, hasPod));
-  return hasNeighbour ? { ...series, scope: { namespace, workloadName: workload.name } } : series;
 }

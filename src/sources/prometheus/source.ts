@@ -1,54 +1,92 @@
-import { noticeOf } from "../../errors.ts";
-import { HISTORY_WINDOW_MS } from "../../forecast/contract.ts";
+import { messageOf, noticeOf, TargetError } from "../../errors.ts";
 import { learnFromSamples } from "../../learning/learn.ts";
-import { lastSampleMs, overlay, STEP_MS } from "../../learning/measurements.ts";
-import { alignDown } from "../../time.ts";
+import { lastSampleMs } from "../../learning/measurements.ts";
+import type { StoredHistory } from "../../store/history-format.ts";
+import type { DemandSource } from "../../target.ts";
+import type { TimeRange } from "../../time.ts";
 import type { HistoryRequest, HistorySource, TargetHistory } from "../source.ts";
 import { carryOver, sourceOf } from "./carry-over.ts";
 import type { Prometheus } from "./client.ts";
-import { measure } from "./measure.ts";
-import type { ModelSeries } from "./queries.ts";
-import { type HasPod, selectSeries } from "./scope.ts";
-
-type Samples = Required<Pick<TargetHistory, "measurements" | "notices">> &
-  Pick<TargetHistory, "error" | "series"> & {
-    hasNeighbour: boolean;
-    /** Whether the stored samples, and the capacity learned from them, belong to this query. */
-    isContinued: boolean;
-  };
+import { fillIdleSteps } from "./idle.ts";
+import { metricName } from "./metrics.ts";
+import { inWindow, type Measured, merge, periodsToRead, readOlder, refuseLostSamples } from "./measure.ts";
+import { needsHealth, openReader, type Reader } from "./reader.ts";
+import type { HasPod } from "./scope.ts";
+import { modelMatchers } from "./series.ts";
 
 const ONLY_OWN_PODS = "Another workload serves this model too, so only this target's own pods are counted.";
 
-/** The stored samples, with the new ones from Prometheus on top. If those cannot be read, the stored ones remain. */
-async function readSamples(
-  prometheus: Prometheus | undefined,
-  hasPod: HasPod,
+function noSeries(demand: DemandSource, { series }: Reader): TargetError {
+  const place = series?.scope ? ` in the namespace ${series.scope.namespace}` : "";
+  const pods = series?.scope?.workloadName ? ` from the pods of ${series.scope.workloadName}` : "";
+  const [wanted, settings] =
+    demand.kind === "model"
+      ? [
+          `${metricName(demand.metricPrefix, "requests", "_total")}{${modelMatchers(demand).join(",")}}${pods}${place}`,
+          "the model name, labels and metricPrefix",
+        ]
+      : [demand.query, "the query"];
+  const message = `Prometheus has no samples for ${wanted}. Check ${settings}, or run \`forewarm doctor\`.`;
+  return new TargetError("no-series", message);
+}
+
+/** Asks Prometheus for what is not known yet, and returns the whole window. */
+async function measure(
+  prometheus: Prometheus,
+  reader: Reader,
   request: HistoryRequest,
-): Promise<Samples> {
-  const { config, stored, tickMs, autoscaler, workload } = request;
-  const isContinued = stored?.source === sourceOf(config.demand);
-  const startMs = alignDown(tickMs, STEP_MS) - HISTORY_WINDOW_MS;
-  const known = overlay(startMs, HISTORY_WINDOW_MS / STEP_MS, isContinued ? [stored.measurements] : []);
-  const fromStore = { hasNeighbour: stored?.hasNeighbour === true, measurements: known, isContinued, notices: [] };
-  if (!config.demand || !prometheus) return fromStore;
-  let series: ModelSeries | undefined;
+  known: StoredHistory | undefined,
+  [newest, ...older]: TimeRange[],
+): Promise<Measured> {
+  const recent = await reader.read(newest!);
+  const measured = merge(
+    request.tickMs,
+    known?.measurements,
+    recent,
+    await readOlder(older, (period) => reader.read(period)),
+  );
+  if (lastSampleMs(measured.measurements, "requests") === undefined) {
+    const [cause] = measured.notices.filter(({ code }) => code === "samples-disagree");
+    throw cause ? new TargetError(cause.code, cause.message) : noSeries(request.config.demand!, reader);
+  }
+  const { fromMs } = older.at(-1) ?? newest!;
+  await fillIdleSteps(prometheus, measured.measurements, request, fromMs).catch((error: unknown) =>
+    measured.notices.push({ code: "extras-not-read", message: messageOf(error) }),
+  );
+  refuseLostSamples(measured, recent);
+  return measured;
+}
+
+type Samples = Pick<TargetHistory, "error" | "series" | "notices"> & Omit<StoredHistory, "source" | "starts">;
+
+function fromStore({ tickMs, stored }: HistoryRequest, known: StoredHistory | undefined): Samples {
+  const measurements = inWindow(tickMs, known ? [known.measurements] : []);
+  return { measurements, hasNeighbour: stored?.hasNeighbour, capacity: known?.capacity, notices: [] };
+}
+
+/** What the store adds to the samples of a changed query. */
+function fromEarlierQuery({ tickMs, stored }: HistoryRequest, { measurements }: Measured): Partial<Samples> {
+  const carried = stored && carryOver(stored.measurements, measurements);
+  return carried ? { measurements: inWindow(tickMs, [carried]), capacity: stored.capacity } : {};
+}
+
+/** The stored samples, with the new ones from Prometheus on top. If those cannot be read, the stored ones remain. */
+async function readSamples(server: Prometheus | undefined, hasPod: HasPod, request: HistoryRequest): Promise<Samples> {
+  const { config, stored, tickMs, signal } = request;
+  const known = stored?.source === sourceOf(config.demand) ? stored : undefined;
+  if (!config.demand || !server) return fromStore(request, known);
+  const prometheus: Prometheus = { range: (query, steps) => server.range(query, steps, signal) };
+  const hasHealth = needsHealth(request);
+  const unreadUntilMs = hasHealth && !known?.hasHealth ? tickMs : known?.unreadUntilMs;
+  const periods = periodsToRead(tickMs, known?.measurements, unreadUntilMs);
+  let reader: Reader | undefined;
   try {
-    const demand =
-      config.demand.kind === "model" ? await selectSeries(prometheus, hasPod, config.demand, request) : config.demand;
-    series = demand.kind === "model" ? demand : undefined;
-    const withHealth = config.replica.capacityRps === undefined;
-    const { measurements, notices } = await measure(prometheus, { demand, known, autoscaler, workload, withHealth });
-    const carried = stored && !isContinued ? carryOver(stored.measurements, measurements) : undefined;
-    const hasNeighbour = series?.scope?.workloadName !== undefined;
-    return {
-      series,
-      hasNeighbour,
-      measurements: carried ?? measurements,
-      isContinued: isContinued || !!carried,
-      notices,
-    };
+    reader = await openReader(prometheus, hasPod, request, periods[0]!);
+    const measured = await measure(prometheus, reader, request, known, periods);
+    const earlier = known ? { capacity: known.capacity } : fromEarlierQuery(request, measured);
+    return { ...measured, ...earlier, series: reader.series, hasNeighbour: reader.hasNeighbour, hasHealth };
   } catch (error) {
-    return { ...fromStore, series, error: noticeOf(error) };
+    return { ...fromStore(request, known), series: reader?.series, error: noticeOf(error) };
   }
 }
 
@@ -56,18 +94,20 @@ async function readSamples(
 export function prometheusSource(prometheus: Prometheus | undefined, hasPod: HasPod): HistorySource {
   return {
     async read(request) {
-      const { config, workload, stored } = request;
-      const { hasNeighbour, isContinued, ...samples } = await readSamples(prometheus, hasPod, request);
-      const { measurements, error } = samples;
-      const knownCapacity = isContinued ? stored?.capacity : undefined;
-      const { demand, capacity, profile, origins } = learnFromSamples(config, measurements, workload, knownCapacity);
+      const { config, workload } = request;
+      const { error, series, notices, ...samples } = await readSamples(prometheus, hasPod, request);
+      const { measurements, hasNeighbour } = samples;
+      const { demand, capacity, profile, origins } = learnFromSamples(config, measurements, workload, samples.capacity);
       return {
-        ...samples,
+        error,
+        series,
+        notices,
+        measurements,
         demand: lastSampleMs(measurements, "requests") === undefined ? undefined : demand,
         profile,
         origins: hasNeighbour ? { history: ONLY_OWN_PODS, ...origins } : origins,
         // A mistyped query must not replace the history of the correct one.
-        toStore: error ? undefined : { source: sourceOf(config.demand), measurements, hasNeighbour, capacity },
+        toStore: error ? undefined : { ...samples, source: sourceOf(config.demand), capacity },
       };
     },
   };

@@ -1,0 +1,82 @@
+import { count, mean } from "d3-array";
+import type { Replica } from "../../floor/workload.ts";
+import { type Columns, type Measurements, MINUTES_PER_STEP, STEP_MS } from "../../learning/measurements.ts";
+import { roundSample, STEP_DIGITS } from "../../store/history-columns.ts";
+import type { ShortStep } from "../../store/history-format.ts";
+import { MINUTE_MS } from "../../time.ts";
+import type { CoverageColumn } from "./queries.ts";
+
+/** A pod that has just become ready needs this long to be found and scraped. */
+export const FIRST_SCRAPE_MS = 2 * MINUTE_MS;
+/** One pod in twelve may be missing. More would understate demand by more than the forecast's usual error. */
+const ENOUGH_REPLICAS = 0.9;
+const ENOUGH_SCRAPES = 0.75;
+
+/** What the cluster knows about the replicas that were ready. Each source gives a lower bound. */
+export interface ReadyReplicas {
+  /** The replicas that exist now. */
+  replicas: readonly Replica[];
+  /** For each step, from kube-state-metrics. */
+  recorded: Float64Array | undefined;
+  remembered: readonly ShortStep[];
+}
+
+export interface Shortfall {
+  endMs: number;
+  ready: number;
+  scraped: number;
+}
+
+function erase(columns: Columns<string> | undefined, index: number): void {
+  for (const values of Object.values(columns ?? {})) if (index < values!.length) values![index] = NaN;
+}
+
+function readyCounter({ replicas, recorded, remembered }: ReadyReplicas): (step: number, endMs: number) => number {
+  const before = new Map(remembered);
+  return (step, endMs) => {
+    const stillHere = replicas.filter(({ readyMs = Infinity }) => readyMs <= endMs - STEP_MS - FIRST_SCRAPE_MS);
+    return Math.max(stillHere.length, recorded?.[step] || 0, before.get(endMs) ?? 0);
+  };
+}
+
+/**
+ * A sum reads too low where scrapes are missing, for a part of the time or for a part of the pods. This makes such
+ * steps and minutes unknown, and fills in the `replicas` column. It returns the steps in which pods were missing.
+ */
+export function crossCheck(
+  measurements: Measurements,
+  { scrapedReplicas, scrapes }: Record<CoverageColumn, Float64Array>,
+  scrapeMs: number,
+  cluster: ReadyReplicas | undefined,
+): Shortfall[] {
+  const { startMs, length, columns, minutes } = measurements;
+  const readyIn = cluster ? readyCounter(cluster) : () => 0;
+  const replicas = (columns.replicas = new Float64Array(length).fill(NaN));
+  const usualScrapes = Math.floor(MINUTE_MS / scrapeMs);
+  // The minutes on either side show how often these series are scraped at present, which may be less than usual.
+  const isCutShort = (minute: number): boolean =>
+    !(
+      scrapes[minute]! >=
+      ENOUGH_SCRAPES * Math.min(usualScrapes, Math.max(scrapes[minute - 1] || 0, scrapes[minute + 1] || 0))
+    );
+  const shortfalls: Shortfall[] = [];
+  for (let step = 0; step * MINUTES_PER_STEP < scrapes.length; step++) {
+    const [first, endMs] = [step * MINUTES_PER_STEP, startMs + (step + 1) * STEP_MS];
+    const scraped = scrapedReplicas.subarray(first, first + MINUTES_PER_STEP);
+    const ready = readyIn(step, endMs);
+    const isShort = (seen: number | undefined): boolean => seen! < ENOUGH_REPLICAS * ready;
+    let cutShort = 0;
+    for (let minute = first; minute < first + scraped.length; minute++) {
+      if (isCutShort(minute)) cutShort++;
+      // A pod that is back has no rate until its second scrape.
+      if (isCutShort(minute) || isShort(scrapedReplicas[minute]) || isShort(scrapedReplicas[minute - 1]))
+        erase(minutes, minute);
+    }
+    const meanScraped = mean(scraped);
+    if (isShort(meanScraped)) shortfalls.push({ endMs, ready, scraped: meanScraped! });
+    if (step < length && count(scraped) > 0) replicas[step] = roundSample(meanScraped!, STEP_DIGITS);
+    // One missed scrape is jitter.
+    if (isShort(meanScraped) || cutShort > 1) erase(columns, step);
+  }
+  return shortfalls;
+}

@@ -1,0 +1,60 @@
+import { STEP_MS } from "../../learning/measurements.ts";
+import type { ModelDemand } from "../../target.ts";
+import { MINUTE_MS, type TimeRange } from "../../time.ts";
+import { instant, type Prometheus } from "./client.ts";
+import { type Labels, NAMESPACE_LABELS } from "./labels.ts";
+import { COUNTER_SUFFIXES, metricName } from "./metrics.ts";
+import { anyOf, duration, matcher, queryAll } from "./promql.ts";
+import { describeLabels } from "./reply.ts";
+import { modelMatchers } from "./series.ts";
+
+export interface FoundSeries {
+  labels: Labels;
+  counterSuffix: string;
+  /** It had a sample in the last five minutes of the period. */
+  isServing: boolean;
+}
+
+export interface Probe {
+  found: FoundSeries[];
+  scrapeMs: number;
+}
+
+/** Lists the label sets that a model's request counter had in a period, without their samples. */
+export async function probe(
+  prometheus: Prometheus,
+  model: ModelDemand,
+  namespace: string,
+  { fromMs, toMs }: TimeRange,
+): Promise<Probe> {
+  // With no model named, the list would otherwise hold every pod that Prometheus knows.
+  const isNarrowed = model.ownNamespaceOnly === true || model.models.length === 0;
+  const places = isNarrowed ? NAMESPACE_LABELS.map((label) => [matcher(label, [namespace])]) : [[]];
+  const scrapes = (windowMs: number, suffixes = COUNTER_SUFFIXES): string => {
+    const names = suffixes.map((suffix) => metricName(model.metricPrefix, "requests", suffix));
+    const selectors = places.flatMap((place) =>
+      names.map((name) => `${name}{${[...modelMatchers(model), ...place].join(",")}}`),
+    );
+    return anyOf(selectors.map((selector) => `count_over_time(${selector}[${duration(windowMs)}])`));
+  };
+  const list = (expression: string): string => `count without (finished_reason) (${expression})`;
+  const periodMs = toMs - fromMs;
+  const queries: Record<string, string> = {
+    ...Object.fromEntries(COUNTER_SUFFIXES.map((suffix) => [`named${suffix}`, list(scrapes(periodMs, [suffix]))])),
+    serving: list(scrapes(STEP_MS)),
+    scrapesPerStep: `max_over_time(max(${scrapes(STEP_MS)})[${duration(periodMs)}:${duration(STEP_MS)}])`,
+  };
+  const results = await queryAll(prometheus, queries, instant(toMs));
+  const serving = new Set(results.serving?.map(({ labels }) => describeLabels(labels)));
+  const scrapesPerStep = results.scrapesPerStep?.[0]?.samples[0]?.[1];
+  return {
+    found: COUNTER_SUFFIXES.flatMap((counterSuffix) =>
+      (results[`named${counterSuffix}`] ?? []).map(({ labels }) => ({
+        labels,
+        counterSuffix,
+        isServing: serving.has(describeLabels(labels)),
+      })),
+    ),
+    scrapeMs: scrapesPerStep ? STEP_MS / scrapesPerStep : MINUTE_MS,
+  };
+}
