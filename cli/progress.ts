@@ -6,11 +6,11 @@ interface Progress {
 const STEPS = 100;
 const QUIET_MS = 500;
 
-/** A bar on stderr, for a terminal only, and only once a run has proved long. */
+/** A progress bar on stderr. It appears only in a terminal, and only after half a second. */
 export async function progressBar(): Promise<Progress> {
   if (!process.stderr.isTTY) return { update() {}, stop() {} };
   const { SingleBar } = await import("cli-progress");
-  // Wrapping stays on, since an interrupted run could not switch it back.
+  // Line wrapping stays on, because an interrupted run could not turn it on again.
   const bar = new SingleBar({
     format: "{name} [{bar}] {percentage}%",
     clearOnComplete: true,

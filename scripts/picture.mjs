@@ -12,7 +12,7 @@ execFileSync(process.execPath, ["dist/cli/main.js", "demo", "--html", file]);
 const browser = await launchBrowser();
 const page = await browser.newPage({ viewport: { width: 940, height: 640 }, deviceScaleFactor: 1.5 });
 await page.goto(pathToFileURL(file).href);
-// The verdict, then Forewarm's busiest day above the HPA's.
+// The picture has the advice, and the busiest day with and without Forewarm.
 const { y, height } = await page.locator(".wide svg").nth(1).boundingBox();
 await page.screenshot({
   path: "docs/demo.png",

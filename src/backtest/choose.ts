@@ -13,8 +13,10 @@ export interface Candidate {
   lateByHalf: number[];
 }
 
+/** A smaller saving in GPU-hours is no reason to change today's set-up. */
+const LEAST_SAVING = 0.02;
 /** A smaller difference in GPU-hours counts as none. */
-const SAME_COST = 0.02;
+const SAME_COST = 0.01;
 /** A smaller difference in the late share of half a replay counts as none. */
 const SAME_LATENESS = 0.0001;
 /** A set-up that takes more work must reduce waste by this share to be chosen. */
@@ -40,7 +42,7 @@ function wasteAndEffort({ policy, isRetuned, waste }: Candidate): number {
 export function choose<Each extends Candidate>(candidates: readonly Each[], today: Candidate): Each | undefined {
   const allowed = candidates.filter((candidate) => isNoLater(candidate, today));
   const cheapest = min(allowed, ({ gpuHours }) => gpuHours) ?? Infinity;
-  const limit = cheapest < (1 - SAME_COST) * today.gpuHours ? (1 + SAME_COST) * cheapest : Infinity;
+  const limit = cheapest < (1 - LEAST_SAVING) * today.gpuHours ? (1 + SAME_COST) * cheapest : Infinity;
   return least(
     allowed.filter(({ gpuHours }) => gpuHours <= limit),
     wasteAndEffort,

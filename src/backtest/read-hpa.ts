@@ -19,11 +19,11 @@ export interface ReadHpa {
   thresholdMetric?: Metric | undefined;
   /** What could not be modelled, and why. If there is any, the model is only a stand-in. */
   problems: string[];
-  /** The metrics that were left out because they never add a second replica, and why. */
+  /** The metrics that were left out because they do not follow the load, and why. */
   ignored: string[];
 }
 
-type Role = "rate" | "queue" | "cache" | "full-cache" | "keep-alive" | "unknown";
+type Role = "rate" | "queue" | "cache" | "full-cache" | "keep-alive" | "own-floor" | "unknown";
 
 const WAITING = /waiting|queue_(size|length|depth)|pending/i;
 const CACHE_USE = /cache_usage/i;
@@ -40,11 +40,12 @@ const COMPARISON = /^[^<>]*>=?bool[\d.]+\)*$/;
 /** Only plain names and queries are recognised, because any arithmetic can change the unit. */
 function roleOf({ name, perReplica = 0 }: Metric): Role {
   const query = name.replaceAll(SELECTORS, "").replaceAll(/\s/g, "");
+  if (query.includes("forewarm_floor_replicas")) return "own-floor";
   if (COMPARISON.test(query)) return perReplica >= 1 ? "keep-alive" : "unknown";
   if (SUMMED_RATE.test(query)) return REQUEST_COUNTER.test(query) && perReplica > 0 ? "rate" : "unknown";
   if (!METRIC_NAME.test(query) && !AGGREGATED.test(query)) return "unknown";
   if (WAITING.test(query)) return "queue";
-  if (CACHE_USE.test(query)) return perReplica >= 1 ? "full-cache" : "cache";
+  if (CACHE_USE.test(query)) return perReplica === 1 ? "full-cache" : "cache";
   const isTotal = !/^(avg|max)\(/.test(query);
   return REQUEST_RATE.test(query) && isTotal && perReplica > 0 ? "rate" : "unknown";
 }
@@ -67,6 +68,7 @@ function fromObject({ metrics, otherRules = [] }: Scaling, capacityRps: number, 
     ignored: [
       ...explained("full-cache", "can never exceed its threshold, because KV-cache use is at most 1"),
       ...explained("keep-alive", "is only 0 or 1, so it keeps one replica alive"),
+      ...explained("own-floor", "is Forewarm's own floor"),
     ],
   };
 }

@@ -47,7 +47,7 @@ export function demoScenario(stepMs?: number): DemoScenario {
   };
 }
 
-const POOL: PoolConfig = { name: "h100", gpus: 40, spare: "warm" };
+const POOL: PoolConfig = { name: "h100", gpus: 40, spare: "free" };
 const POOL_HISTORY_DAYS = 8;
 const POOL_REPLAY_DAYS = 2;
 

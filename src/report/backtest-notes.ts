@@ -9,6 +9,8 @@ import { counted, dateAndTime, figure, rate, span, wholePercent } from "../wordi
 
 const LATE_NOTE = `A request is late if it waits in a queue for more than ${LATE_AFTER_MS / SECOND_MS} seconds.`;
 const WEIGHT_NOTE = "In a total, a request counts by the GPU time that it needs, times its target's priority.";
+const WARM_NOTE =
+  "A pool with spare: warm fills GPUs that are paid for anyway. Its GPU-hours rise, but your bill does not.";
 const HOW_TO_DESCRIBE = "If yours differs, set --hpa-target or --hpa-kind.";
 
 function replayed({ range, target: { timezone } }: Backtest): string {
@@ -62,7 +64,7 @@ export function poolConditions({ supply: { takenGpus }, members }: PoolBacktest)
 
 export function fleetNotes(backtests: readonly Backtest[]): string[] {
   const about = (chosen: readonly Backtest[], note: (names: string) => string): string[] => {
-    const names = chosen.length === backtests.length ? "every target" : chosen.map(({ name }) => name).join(", ");
+    const names = chosen.length === backtests.length ? "these targets" : chosen.map(({ name }) => name).join(", ");
     return chosen.length > 0 ? [note(names)] : [];
   };
   const assumed = backtests.filter(({ isAssumed }) => isAssumed);
@@ -70,7 +72,8 @@ export function fleetNotes(backtests: readonly Backtest[]): string[] {
     "Each pair of figures is today's set-up, and then the advice.",
     LATE_NOTE,
     WEIGHT_NOTE,
-    ...about(assumed, (names) => `For ${names}: ${hpaNotes(assumed[0]!).join(" ")}`),
+    ...(backtests.some(({ target }) => target.pool?.spare === "warm") ? [WARM_NOTE] : []),
+    ...about(assumed, (names) => `No autoscaler was read for ${names}. ${hpaNotes(assumed[0]!).join(" ")}`),
     ...about(
       backtests.filter(isCoarse),
       (names) => `The history of ${names} is coarse, which hides short bursts. More requests would be late than shown.`,

@@ -1,5 +1,5 @@
 import { isNoLater } from "../backtest/choose.ts";
-import type { Option } from "../backtest/compare.ts";
+import { hasKnownThreshold, type Option } from "../backtest/compare.ts";
 import { isCoarse } from "../backtest/evidence.ts";
 import { fleetTotals } from "../backtest/fleet.ts";
 import { POLICY_NAMES } from "../backtest/policies.ts";
@@ -61,22 +61,28 @@ export function policyTable(backtest: Backtest): FigureTable {
   };
 }
 
+function warningFor(option: Option, backtest: Backtest): string | undefined {
+  const { today, hpa } = backtest;
+  if (option.late > today.late) return "more late than today";
+  if (!isNoLater(option, today)) return "more late in half of the replay";
+  return isCoarse(backtest) && option.simulated.hpa.threshold! > hpa.threshold! ? "not checked for bursts" : undefined;
+}
+
 export function optionTable(backtest: Backtest): FigureTable {
-  const { options, advised, today, target, hpa } = backtest;
+  const { options, advised, today, target } = backtest;
   const row = (option: Option): FigureTable["rows"][number] => {
     const { threshold } = option.simulated.hpa;
     const isMarked =
       advised.policy === "forewarm" &&
       option.coverage === target.coverage &&
       threshold === advised.simulated.hpa.threshold;
-    const isUnchecked = isCoarse(backtest) && threshold! > hpa.threshold!;
-    const warning = isNoLater(option, today) ? (isUnchecked ? "not checked for bursts" : "") : "more late at times";
-    const note = isMarked ? "advised" : option.late > today.late ? "more late than today" : warning;
-    const name = `coverage ${option.coverage}${option.isRetuned ? `, threshold ${wholePercent(threshold!)}` : ""}`;
-    return { cells: [name, note, ...totalsCells(backtest, totalsOf([backtest], [option]))], isMarked };
+    const note = isMarked ? "advised" : warningFor(option, backtest);
+    const setting = hasKnownThreshold(backtest) ? `, threshold ${wholePercent(threshold!)}` : "";
+    const name = `coverage ${option.coverage}${setting}${note ? ` (${note})` : ""}`;
+    return { cells: [name, ...totalsCells(backtest, totalsOf([backtest], [option]))], isMarked };
   };
-  const head = ["Options for Forewarm", "", ...totalsHead(totalsOf([backtest], [today]))];
-  return { head, rows: options.map(row), wordColumns: 2 };
+  const head = ["Options for Forewarm", ...totalsHead(totalsOf([backtest], [today]))];
+  return { head, rows: options.map(row), wordColumns: 1 };
 }
 
 export function poolTable({ outcomes, today, advised, members, supply, verdict }: PoolBacktest): FigureTable {

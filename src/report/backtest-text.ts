@@ -1,4 +1,4 @@
-import { range } from "d3-array";
+import { groups, range } from "d3-array";
 import { type FleetBacktest, isBacktest } from "../backtest/fleet.ts";
 import type { PoolBacktest } from "../backtest/pool/backtest.ts";
 import type { Backtest } from "../backtest/result.ts";
@@ -41,18 +41,25 @@ function poolText(pool: PoolBacktest, colors: Colors): string {
   return [...parts, adviceText(verdict, colors)].join("\n\n");
 }
 
+/** A notice that several targets share is printed once. */
+function fleetNotices(backtests: readonly Backtest[], colors: Colors): string {
+  const lines = backtests.flatMap(({ name, notices }) =>
+    noticeLines(notices, "", colors).map((line) => ({ name, line })),
+  );
+  return groups(lines, ({ line }) => line)
+    .map(([line, owners]) => `${colors.bold(owners.map(({ name }) => name).join(", "))}:\n${line}`)
+    .join("\n");
+}
+
 /** One target is shown in full. Several are shown in one table, and in full only on request. */
 export function fleetText({ results, pools }: FleetBacktest, colors: Colors, flags?: { details?: boolean }): string {
   const backtests = results.filter(isBacktest);
   const isSeveral = results.length > 1 && backtests.length > 0;
   const inFull = flags?.details === true || !isSeveral;
-  const notices = backtests.flatMap(({ name, notices: own }) =>
-    noticeLines(own, "", colors).map((line) => `${colors.bold(name)}: ${line.trimStart()}`),
-  );
   const hint = inFull || !flags ? [] : ["Add --details for each target's figures, and the YAML to change."];
   const parts = [
     isSeveral ? tableText(fleetTable(backtests), colors, [...fleetNotes(backtests), ...hint]) : "",
-    inFull ? "" : notices.join("\n"),
+    inFull ? "" : fleetNotices(backtests, colors),
     results.flatMap((result) => (isBacktest(result) ? [] : resultText(result, colors))).join("\n"),
     ...pools.map((pool) => poolText(pool, colors)),
     ...(inFull ? backtests.map((backtest) => backtestText(backtest, colors)) : []),

@@ -31,7 +31,7 @@ it("chooses the cheapest set-up that has no more late requests than today, in ei
     const chosen = choose([today, ...others], today);
     const savings = others.filter((other) => isAllowed(other) && other.gpuHours < 0.98 * today.gpuHours);
     expect(isAllowed(chosen)).toBe(true);
-    expect(savings.filter(({ gpuHours }) => 1.02 * gpuHours < chosen.gpuHours)).toEqual([]);
+    expect(savings.filter(({ gpuHours }) => 1.01 * gpuHours < chosen.gpuHours)).toEqual([]);
     expect(savings.length > 0 || chosen.waste <= today.waste).toBe(true);
   });
   fc.assert(property, { seed: 1 });

@@ -23,6 +23,7 @@ describe("reading an autoscaler's metrics", () => {
     [{ [`${rate} > bool 0`]: 1, [waiting]: 5 }, undefined, true],
     [{ vllm_kv_cache_usage_perc: 1, [waiting]: 5 }, undefined, true],
     [{ vllm_kv_cache_usage_perc: 1 }, undefined, false],
+    [{ "max(forewarm_floor_replicas) or vector(0)": 1, [rate]: 2 }, 0.5, false],
     [{}, undefined, false],
   ])("models %j with the threshold %s, and on the queue: %s", (metrics, threshold, onQueue) => {
     expect(read(metrics)).toMatchObject({ hpa: { threshold, onQueue, scaleDownWindowMs: MINUTE_MS }, problems: [] });

@@ -42,7 +42,10 @@ it("replays a column for each target, in a pool or not, and writes a column of f
   const history = scratchFile("fleet.csv", ["timestamp,large,small,quiet", ...rows].join("\n"));
   const target = (name, pool) => ({ name, hpa: `models/${name}`, capacity: 4, gpusPerReplica: 2, pool });
   const targets = [target("large", "h100"), target("quiet"), target("small", "h100")];
-  const config = scratchFile("fleet.yaml", JSON.stringify({ pools: [{ name: "h100", gpus: 70 }], targets }));
+  const config = scratchFile(
+    "fleet.yaml",
+    JSON.stringify({ pools: [{ name: "h100", gpus: 70, spare: "warm" }], targets }),
+  );
   const [out, page] = [scratchFile("floors.csv", ""), scratchFile("page.html", "")];
   const inputs = ["--config", config, "--history", history, "--values", "rate", "--hpa-target", "1"];
   const { stdout } = await forewarm(["backtest", ...inputs, "--floors", out, "--html", page, "--json"]);

@@ -124,8 +124,8 @@ export function backtestPool(observations: Replayable[], supply: Supply, request
   const histories = observations.map(({ series }) => series);
   const range = replayRange(histories, observations[0]!.target, request.fromMs);
   const scenarios = observations.map((each) => scenarioOf(each, each.series, range, request.hpa));
-  const onTick = (timeMs: number): void =>
-    request.onProgress?.(supply.pool.name, (timeMs - range.fromMs) / (range.toMs - range.fromMs));
+  const onTick = (timeMs: number, gpus: number): void =>
+    request.onProgress?.(`${supply.pool.name}, ${gpus} GPUs`, (timeMs - range.fromMs) / (range.toMs - range.fromMs));
   const attempt = trierFor(scenarios, supply, poolReplayer(observations, onTick));
 
   const changes = (threshold: number, direction: (from: number) => boolean): boolean =>

@@ -13,7 +13,7 @@ import { type Simulated, startSimulation } from "../simulation/simulate.ts";
  */
 export function poolReplayer(
   observations: readonly Replayable[],
-  onTick: (timeMs: number) => void,
+  onTick: (timeMs: number, gpus: number) => void,
 ): (scenarios: readonly Scenario[], supply: Supply) => Simulated[] {
   const members = observations.map((observation) => {
     const past = inThePast(observation, observation.series);
@@ -37,7 +37,7 @@ export function poolReplayer(
     }));
     for (const ticks of replay(replayed, range, supply)) {
       ticks.forEach(({ decision }, index) => floors[index]!.push(decision.floor));
-      onTick(ticks[0]!.timeMs);
+      onTick(ticks[0]!.timeMs, supply.gpus);
     }
     return targets;
   };

@@ -98,7 +98,7 @@ export function dayCharts(backtest: Backtest): HTMLElement[] {
     const name = trialName(backtest, trials[index]!);
     const overload = ({ ready, demand }: (typeof points)[number]): number => Math.max(ready, demand || 0);
     return chart(name, (width) => ({
-      height: 150,
+      height: 170,
       x: timeScale(shown, target.timezone, width),
       y: { label: `Replicas: ${name}`, labelArrow: false, domain: [0, top], nice: true, ticks: 3, grid: true },
       marks: [
