@@ -3,6 +3,7 @@ import { type Notice, NOTICE_STATUS } from "../floor/reasons.ts";
 import { firstCap, type Plan, type TargetResult } from "../floor/result.ts";
 import { figuresOf } from "../journal/figures.ts";
 import type { LastMonth, Yesterday } from "../journal/yesterday.ts";
+import { shortagesAhead } from "../pool/shortage.ts";
 import { wholePercent } from "../wording.ts";
 import { cost, gpuHours, gpuHoursAndCost } from "./cost.ts";
 import { figureSentences } from "./figures.ts";
@@ -23,10 +24,23 @@ export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
 }
 
-/** What someone should act on, including a cap that will limit the floor later in the day. */
+/** The times in the coming day at which this target's pool will be short. */
+export function shortageNotices(plan: Plan): Notice[] {
+  return shortagesAhead([plan]).map(({ message }) => ({ code: "pool-short", message }));
+}
+
+/**
+ * What someone should do about one target, including a cap that will limit its floor later in the day. A pool's limit is
+ * left out. It needs action only when the pool is short, and that is reported once for the pool.
+ */
 export function actionsOf(report: Reported): Notice[] {
-  const cap = isPlanned(report) ? firstCap(report.timeline, report.target) : undefined;
-  return [...report.notices.filter(({ code }) => NOTICE_STATUS[code] !== "ok"), ...(cap ? [cap] : [])];
+  const problems = report.notices.filter(({ code }) => NOTICE_STATUS[code] !== "ok" && code !== "pool-short");
+  if (!isPlanned(report)) return problems;
+  const cap = firstCap(
+    report.timeline.filter((tick) => tick.cap?.code !== "capped-by-pool"),
+    report.target,
+  );
+  return cap ? [...problems, cap] : problems;
 }
 
 /** Those that need action first, then the most expensive. */
@@ -42,19 +56,33 @@ export function groupedActions(reports: readonly Reported[]): { names: string; m
   const all = byImportance(reports).flatMap((report) =>
     actionsOf(report).map(({ message }) => ({ name: report.name, message })),
   );
-  return groups(all, ({ message }) => message).map(([message, members]) => ({
+  const ofTargets = groups(all, ({ message }) => message).map(([message, members]) => ({
     names: nameList(members.map(({ name }) => name)),
     message,
   }));
+  const ofPools = shortagesAhead(reports.filter(isPlanned)).map(({ pool, message }) => ({
+    names: `Pool ${pool}`,
+    message,
+  }));
+  return [...ofPools, ...ofTargets];
+}
+
+function poolsHeadline(reports: readonly Reported[]): string[] {
+  const pools = [...new Set(shortagesAhead(reports.filter(isPlanned)).map(({ pool }) => pool))];
+  if (pools.length === 0) return [];
+  return [`${pools.length === 1 ? `The pool ${pools[0]}` : `${pools.length} pools`} will be short of GPUs`];
+}
+
+function targetsHeadline(reports: readonly Reported[]): string[] {
+  const count = reports.filter((report) => actionsOf(report).length > 0).length;
+  if (count === 0) return [];
+  const who = reports.length === 1 ? reports[0]!.name : `${count} of ${reports.length} targets`;
+  return [`${who} ${count === 1 ? "needs" : "need"} action`];
 }
 
 export function headline(reports: readonly Reported[]): string {
-  const needy = reports.filter((report) => actionsOf(report).length > 0).length;
-  if (needy > 0) {
-    return reports.length === 1
-      ? `${reports[0]!.name} needs action`
-      : `${needy} of ${reports.length} targets ${needy === 1 ? "needs" : "need"} action`;
-  }
+  const problems = [...poolsHeadline(reports), ...targetsHeadline(reports)];
+  if (problems.length > 0) return problems.join(", and ");
   const isObserving = reports.some((report) => isPlanned(report) && report.target.observe);
   const who = reports.length === 1 ? reports[0]!.name : `all ${reports.length} targets`;
   return `The coming day ${isObserving ? "would be" : "is"} covered for ${who}`;

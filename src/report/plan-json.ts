@@ -9,12 +9,13 @@ export function planJson(result: DayReport): object {
     ...summary,
     yesterday: yesterday && { ...yesterday, day: undefined, ticks: undefined, range: undefined },
     lastMonth: lastMonth && { name: lastMonth.name, ...figuresOf(lastMonth.days) },
-    timeline: timeline.map(({ timeMs, expectedRps = null, upperRps = null, floor, reason }) => ({
+    timeline: timeline.map(({ timeMs, expectedRps = null, upperRps = null, floor, reason, pool }) => ({
       time: isoTime(timeMs),
       expected: expectedRps,
       upper: upperRps,
       floor,
       reason,
+      poolShortGpus: pool?.shortGpus,
     })),
   };
 }

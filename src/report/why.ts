@@ -47,10 +47,6 @@ function replicas({ running, ready, capacityRps, coldStartSeconds }: Entry): str
     .join("; ");
 }
 
-function pinner({ pin }: Entry): string | undefined {
-  return pin && [pin.by && `set by ${pin.by}`, pin.reason && `"${pin.reason}"`].filter(Boolean).join(": ");
-}
-
 function grant({ pool }: Entry): string | undefined {
   if (!pool) return undefined;
   const short = pool.shortGpus > 0 ? `, and was ${counted(pool.shortGpus, "GPU")} short` : "";
@@ -67,7 +63,6 @@ function facts({ described, hasGap, foundLater, timezone }: Explanation, entry: 
     ["Recorded", `${at(entry.timeMs)}, by ${ACTORS[entry.source]}`],
     ["Gap", hasGap && "Later ticks are missing. Forewarm did not run then, or could not write its journal."],
     ["Edited", foundLater && `By ${at(foundLater.timeMs)}, someone else had set the floor to ${foundLater.floor}.`],
-    ["Pin", pinner(entry)],
     ["Other claims", otherClaims(entry)],
     ["Demand", demand(entry)],
     ["Replicas", replicas(entry)],

@@ -67,6 +67,7 @@ const entryColumns = z
 const sums = Object.fromEntries(SUMS.map((name) => [name, z.number()])) as Record<keyof Sums, z.ZodNumber>;
 const scaling = z.object({
   metrics: z.array(z.object({ name: z.string(), perReplica: number })),
+  otherRules: z.array(z.string()).optional(),
   scaleDownWindowMs: number,
   cronTriggers: z
     .array(z.object({ start: z.string(), end: z.string(), timezone: z.string(), replicas: z.number() }))

@@ -69,6 +69,18 @@ describe("plan, with a spike only on Mondays at 09:00", () => {
     expect(earlier.stdout).toContain("capped-by-max-floor: At Mon 08:45");
   });
 
+  it("shows several targets in one table, and each in full with --details", async () => {
+    const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 3 }];
+    const targets = ["a", "b"].map((name) => ({ hpa: `inference/${name}`, schedules }));
+    const config = ["--config", scratchFile("forewarm.yaml", JSON.stringify({ targets }))];
+    const [brief, full] = await Promise.all([
+      forewarm(["plan", ...config]),
+      forewarm(["plan", ...config, "--details"]),
+    ]);
+    for (const { stdout } of [brief, full]) expect(stdout).toMatch(/b +schedule +3 +3 +3 +72\n +Total +6 +6 +6 +144\n/);
+    expect([brief, full].map(({ stdout }) => stdout.includes("b: floor 3 (schedule)"))).toEqual([false, true]);
+  });
+
   it("refuses a time long after the file's end", async () => {
     expect(await forewarm([...fromFile, "--at", "2027-06-01"])).toMatchObject({
       exitCode: 2,

@@ -6,6 +6,7 @@ import { addSums } from "../../src/journal/totals.ts";
 import { byImportance, groupedActions, headline, totals } from "../../src/report/daily.ts";
 import { comingDay, pastDay } from "../../src/report/day-sentences.ts";
 import { fleetText } from "../../src/report/fleet-text.ts";
+import { reportMessage } from "../../src/report/slack/report-message.ts";
 import { DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { memoryStore, recordTick, steadyDemand } from "../support/journal.ts";
 import { MARCH_MS, morningReport, morningReports, workingDays } from "../support/reports.ts";
@@ -64,6 +65,24 @@ it("puts first a target whose cap will limit its floor later in the day", async 
   expect(headline([report])).toBe("The coming day is covered for llama");
   expect(headline([report, capped])).toBe("1 of 2 targets needs action");
   expect(byImportance([report, capped])[0]).toBe(capped);
+});
+
+it("warns once, in the morning, of a pool that will be short", async () => {
+  const inPoolOf = (gpus: number) =>
+    morningReports(
+      ["a", "b"].map((name) => ({
+        name,
+        events: [],
+        replica: { capacityRps: 4, gpusPerReplica: 1 },
+        pool: { name: "h100", gpus, spare: "free" },
+      })),
+    );
+  const small = await inPoolOf(8);
+  expect(reportMessage(small, true).text).toContain("The pool h100 will be short of GPUs.");
+  expect(groupedActions(small)).toEqual([
+    { names: "Pool h100", message: expect.stringMatching(/short by \d GPUs .*from Mon 08:45/) },
+  ]);
+  expect(headline(await inPoolOf(40))).toBe("The coming day is covered for all 2 targets");
 });
 
 it("adds up a pool's GPUs at each tick, and not each target's peak", () => {

@@ -95,7 +95,7 @@ describe.skipIf(!plane)("the journal", { timeout: 400_000 }, () => {
     expect(explained.flatMap(({ hasGap }, hour) => (hasGap ? [hour] : []))).toEqual(FOREWARM_DOWN);
     const { stdout } = await llama.cli("why", "--at", "2026-06-28 03:00");
     expect(stdout).toContain("llama: at Sun 28 Jun 2026 03:00 (UTC), the floor was 7.");
-    expect(stdout).toMatch(/set by system:serviceaccount:.*:forewarm: "load test"/);
+    expect(stdout).toMatch(/by system:serviceaccount:.*:forewarm .*"load test"/);
     expect(stdout).toMatch(/Sun 02:30 +\d -> 7 +pinned +forewarm pin\n.*Sun 05:30 +7 -> \d .*forewarm unpin/);
 
     const csv = scratchFile("days.csv", "");
