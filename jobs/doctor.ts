@@ -1,6 +1,5 @@
+import pMap from "p-map";
 import { describeObject } from "../src/autoscalers/kinds.ts";
-import { TARGET_ANNOTATION } from "../src/config/annotation.ts";
-import { seriesOf } from "../src/config/draft.ts";
 import {
   checkGracePeriod,
   checkHistory,
@@ -10,17 +9,19 @@ import {
   suggestSeries,
 } from "../src/diagnosis/checks.ts";
 import { type Diagnosis, type Finding, fromNotice } from "../src/diagnosis/finding.ts";
+import { checkSharing, type Planned } from "../src/diagnosis/pools.ts";
 import { noticeOf } from "../src/errors.ts";
 import type { LiveAutoscaler } from "../src/floor/autoscaler.ts";
-import type { TargetResult } from "../src/floor/result.ts";
+import type { Plan, TargetResult } from "../src/floor/result.ts";
 import type { Inspector } from "../src/kubernetes/inspect.ts";
+import type { Group } from "../src/pool/groups.ts";
 import { dayQuantile, servedModels } from "../src/sources/prometheus/survey.ts";
 import { objectOf, type TargetConfig } from "../src/target.ts";
-import { readCandidates } from "../src/tick/candidates.ts";
-import { eachTarget } from "../src/tick/each-target.ts";
+import { eachGroup } from "../src/tick/each-target.ts";
 import { observe } from "../src/tick/observe.ts";
-import { planDay } from "../src/tick/plan.ts";
-import type { ListedAutoscaler, Services } from "../src/tick/services.ts";
+import { planGroup } from "../src/tick/plan.ts";
+import { observeGroup } from "../src/tick/pool-observe.ts";
+import type { Services } from "../src/tick/services.ts";
 import type { Observation } from "../src/tick/types.ts";
 
 export interface DoctorServices extends Services {
@@ -28,7 +29,7 @@ export interface DoctorServices extends Services {
 }
 
 /** The doctor has a finding of its own for each of these. */
-const HAS_OWN_FINDING = /^(short-history|no-forecast|capped-)/;
+const HAS_OWN_FINDING = /^(short-history|no-forecast|capped-|pool-short)/;
 
 /** A failed check becomes a finding, and the other checks still run. */
 function attempt(check: () => Promise<Finding[]>): Promise<Finding[]> {
@@ -61,74 +62,82 @@ async function checkDemand({ prometheus }: Services, observation: Observation): 
   ];
 }
 
-async function diagnose(services: DoctorServices, target: TargetConfig, nowMs: number): Promise<Diagnosis> {
-  if (target.error) return { name: target.name, status: "failed", findings: [fromNotice(target.error)] };
-  let autoscaler: LiveAutoscaler | undefined;
-  const aboutObject = await attempt(async () => {
-    autoscaler = await services.cluster.read(objectOf(target));
-    return checkObject(services, autoscaler);
-  });
-  const permissions = await attempt(async () => (await services.inspector()).permissions(objectOf(target)));
+/** An object that cannot be read is reported, and its history is still checked. */
+async function observeAnyway(services: Services, config: TargetConfig, nowMs: number): Promise<Observation> {
+  try {
+    return await observe(services, config, nowMs);
+  } catch (error) {
+    const observation = await observe({ ...services, cluster: undefined }, config, nowMs);
+    return { ...observation, notices: [noticeOf(error), ...observation.notices] };
+  }
+}
 
-  const observation = await observe(autoscaler ? services : { ...services, cluster: undefined }, target, nowMs);
-  // A doctor on another machine is not the install that owns the object.
-  const plan = planDay({ ...observation, autoscaler: { ...observation.autoscaler, otherInstall: undefined } });
+type Examined = Planned & Pick<Diagnosis, "name" | "findings">;
+
+async function examine(services: DoctorServices, observation: Observation, plan: Plan): Promise<Examined> {
+  const { target, autoscaler, workload, nowMs } = observation;
   const findings: Finding[] = [
-    ...aboutObject,
-    ...permissions,
+    ...(autoscaler.live ? await attempt(() => checkObject(services, autoscaler as LiveAutoscaler)) : []),
+    ...(await attempt(async () => (await services.inspector()).permissions(objectOf(target)))),
     ...plan.notices.filter(({ code }) => !HAS_OWN_FINDING.test(code)).map(fromNotice),
     ...(await attempt(() => checkDemand(services, observation))),
     ...Object.entries(plan.basis.origins).map(([input, message]): Finding => ({
-      code: input === "capacity" ? input : "cold-start",
+      code: input === "coldStart" ? "cold-start" : input,
       level: "ok",
       message,
     })),
     checkPeak(plan),
-    ...nextWindows(plan.target, nowMs),
+    ...nextWindows(target, nowMs),
   ];
+  return { name: target.name, target, timeline: plan.timeline, workload, findings };
+}
+
+async function examineGroup(
+  services: DoctorServices,
+  group: Group,
+  nowMs: number,
+): Promise<(Examined | TargetResult)[]> {
+  const { observations, failures, supply } = await observeGroup(services, group, (config) =>
+    observeAnyway(services, config, nowMs),
+  );
+  // A doctor that runs on another machine is not the install that owns the object.
+  const asOwner = observations.map((each) => ({
+    ...each,
+    autoscaler: { ...each.autoscaler, otherInstall: undefined },
+  }));
+  const plans = planGroup(asOwner, supply);
+  return [
+    ...failures,
+    ...(await pMap(plans, (plan, index) => examine(services, observations[index]!, plan), { concurrency: 8 })),
+  ];
+}
+
+function toDiagnosis(name: string, findings: Finding[]): Diagnosis {
   const distinct = findings.filter(
     ({ message }, index) => findings.findIndex((other) => other.message === message) === index,
   );
-  return {
-    name: target.name,
-    status: distinct.some(({ level }) => level === "failure") ? "failed" : "ok",
-    findings: distinct,
-  };
+  return { name, status: distinct.some(({ level }) => level === "failure") ? "failed" : "ok", findings: distinct };
 }
 
-/** Checks each target, from Prometheus to the pods. Nothing is written. */
-export function doctor(
+/** Checks each target, from Prometheus to the pods. Nothing is written. `fleet` includes the targets that are left out. */
+export async function doctor(
   services: DoctorServices,
   targets: readonly TargetConfig[],
   nowMs: number,
-): Promise<(Diagnosis | TargetResult)[]> {
-  return eachTarget(targets, (target) => diagnose(services, target, nowMs));
-}
-
-/** Lists the vLLM autoscalers that are not targets, in all namespaces or else in those of the fleet that may be listed. */
-export async function findUnmanaged(
-  { cluster, prometheus }: Services,
-  fleet: readonly TargetConfig[],
-  namespaces: readonly string[],
-  nowMs: number,
+  fleet = targets,
 ): Promise<Diagnosis[]> {
-  const inOwnNamespaces = async (): Promise<ListedAutoscaler[]> =>
-    (await Promise.all(namespaces.map((namespace) => cluster.list(namespace).catch(() => [])))).flat();
-  const targets = new Set(fleet.map(({ object }) => object && describeObject(object)));
-  const others = (await cluster.list(undefined).catch(inOwnNamespaces))
-    .map(({ reference }) => reference)
-    .filter((object) => !targets.has(describeObject(object)));
-  if (!prometheus || others.length === 0) return [];
-  const [{ candidates }, served] = await Promise.all([
-    readCandidates(cluster, others),
-    servedModels(prometheus, nowMs).catch(() => []),
-  ]);
-  const findings = candidates
-    .filter((candidate) => seriesOf(candidate, served).length > 0)
-    .map(({ object }): Finding => ({
-      code: "not-a-target",
-      level: "warning",
-      message: `${describeObject(object)} scales vLLM, but is not a target. Add it to targets or, in a namespace under discover, annotate it with ${TARGET_ANNOTATION}.`,
-    }));
-  return findings.length > 0 ? [{ name: "Other autoscalers", status: "ok", findings }] : [];
+  const namespaces = [...new Set(targets.flatMap(({ object }) => object?.namespace ?? []))];
+  const quotas = await pMap(namespaces, (namespace) => services.cluster.listQuotas(namespace).catch(() => []), {
+    concurrency: 8,
+  });
+  const results = await eachGroup<Examined>(targets, fleet, (group) => examineGroup(services, group, nowMs));
+  const examined = results.filter((result) => "findings" in result);
+  return results.map((result) =>
+    toDiagnosis(
+      result.name,
+      "findings" in result
+        ? [...result.findings, ...checkSharing(result, examined, quotas.flat())]
+        : result.notices.map(fromNotice),
+    ),
+  );
 }

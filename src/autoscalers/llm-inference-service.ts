@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Scaling } from "../floor/autoscaler.ts";
 import { type AutoscalerKind, idleReplicasNotice, kserveStopNotice, unsupported } from "./kind.ts";
 
 const keda = z
@@ -19,6 +20,15 @@ const llmInferenceServiceObject = z.object({
   }),
 });
 
+/** Without KEDA triggers of its own, it follows the Workload Variant Autoscaler. */
+function metricsOf(settings: z.output<typeof keda>): Scaling["metrics"] {
+  return (
+    settings?.triggers.map(({ type, metadata }) => ({ name: metadata?.query ?? type })) ?? [
+      { name: "wva_desired_replicas" },
+    ]
+  );
+}
+
 export const llmInferenceService: AutoscalerKind = {
   name: "LLMInferenceService",
   label: "LLMInferenceService",
@@ -30,9 +40,6 @@ export const llmInferenceService: AutoscalerKind = {
     const { scaling, worker } = llmInferenceServiceObject.parse(object).spec;
     const { name, namespace, annotations } = object.metadata;
     const kedaSettings = scaling?.keda ?? scaling?.wva?.keda;
-    const metrics = scaling?.keda?.triggers.map(({ type, metadata }) => metadata?.query ?? type) ?? [
-      "wva_desired_replicas",
-    ];
     return {
       value: scaling?.minReplicas ?? null,
       defaultValue: 1,
@@ -45,7 +52,7 @@ export const llmInferenceService: AutoscalerKind = {
       workload: worker
         ? { apiVersion: "leaderworkerset.x-k8s.io/v1", kind: "LeaderWorkerSet", namespace, name: `${name}-kserve-mn` }
         : { apiVersion: "apps/v1", kind: "Deployment", namespace, name: `${name}-kserve` },
-      scaling: { metrics: metrics.map((each) => ({ name: each })) },
+      scaling: { metrics: metricsOf(scaling?.keda) },
       hpaName: kedaSettings ? `keda-hpa-${name}-kserve-keda` : `${name}-kserve-hpa`,
     };
   },

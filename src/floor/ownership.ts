@@ -34,7 +34,7 @@ export function restingFloor({ minReplicas }: TargetConfig, autoscaler: Autoscal
 /** Set while another install of Forewarm owns the object. */
 export function otherOwner({ otherInstall }: Autoscaler, nowMs: number): Notice | undefined {
   if (!otherInstall || nowMs - otherInstall.renewedMs >= LEASE_MS) return undefined;
-  const message = `Another install of Forewarm (${otherInstall.install}) sets this floor, so this one changes nothing. Remove the target from one of them. If the other has stopped, this one takes over at ${isoTime(otherInstall.renewedMs + LEASE_MS)}.`;
+  const message = `Another install of Forewarm (${otherInstall.install}) sets this floor, so this one changes nothing. Remove the target from one of them. If the other has stopped, this one takes over at ${isoTime(otherInstall.renewedMs + LEASE_MS)}, or after \`forewarm restore\`.`;
   return { code: "owned-by-other-install", message };
 }
 

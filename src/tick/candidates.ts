@@ -1,9 +1,13 @@
 import pMap from "p-map";
-import type { Candidate, Unreadable } from "../config/draft.ts";
+import { describeObject } from "../autoscalers/kinds.ts";
+import { TARGET_ANNOTATION } from "../config/annotation.ts";
+import { type Candidate, seriesOf, type Unreadable } from "../config/draft.ts";
+import type { Diagnosis, Finding } from "../diagnosis/finding.ts";
 import { messageOf } from "../errors.ts";
 import { userValueOf } from "../floor/ownership.ts";
-import type { ObjectReference } from "../target.ts";
-import type { Cluster } from "./services.ts";
+import { servedModels } from "../sources/prometheus/survey.ts";
+import type { ObjectReference, TargetConfig } from "../target.ts";
+import type { Cluster, ListedAutoscaler, Services } from "./services.ts";
 
 async function describe(cluster: Cluster, object: ObjectReference): Promise<Candidate | Unreadable> {
   try {
@@ -34,4 +38,32 @@ export async function readCandidates(
     candidates: described.filter((each) => "resting" in each),
     unreadable: described.filter((each) => "problem" in each),
   };
+}
+
+/** Lists the vLLM autoscalers that are not targets, in all namespaces or else in those of the fleet that may be listed. */
+export async function findUnmanaged(
+  { cluster, prometheus }: Services,
+  fleet: readonly TargetConfig[],
+  namespaces: readonly string[],
+  nowMs: number,
+): Promise<Diagnosis[]> {
+  const inOwnNamespaces = async (): Promise<ListedAutoscaler[]> =>
+    (await Promise.all(namespaces.map((namespace) => cluster.list(namespace).catch(() => [])))).flat();
+  const targets = new Set(fleet.map(({ object }) => object && describeObject(object)));
+  const others = (await cluster.list(undefined).catch(inOwnNamespaces))
+    .map(({ reference }) => reference)
+    .filter((object) => !targets.has(describeObject(object)));
+  if (!prometheus || others.length === 0) return [];
+  const [{ candidates }, served] = await Promise.all([
+    readCandidates(cluster, others),
+    servedModels(prometheus, nowMs).catch(() => []),
+  ]);
+  const findings = candidates
+    .filter((candidate) => seriesOf(candidate, served).length > 0)
+    .map(({ object }): Finding => ({
+      code: "not-a-target",
+      level: "warning",
+      message: `${describeObject(object)} scales vLLM, but is not a target. Add it to targets or, in a namespace under discover, annotate it with ${TARGET_ANNOTATION}.`,
+    }));
+  return findings.length > 0 ? [{ name: "Other autoscalers", status: "ok", findings }] : [];
 }

@@ -12,7 +12,10 @@ function warmUpNotices({ target, autoscaler, workload, pods, nowMs }: Observatio
   if (!workload || !state || blocked || readOnlyReason(autoscaler, nowMs) || raised <= (userValueOf(autoscaler) ?? 0))
     return [];
   const timing = { sinceMs: state.tickMs, coldStartMs: target.coldStartMs, nodeWaitMs: pods.nodeWaitMs };
-  return checkWarmUp({ ...timing, replicas: workload.replicas, floor: raised }, nowMs);
+  return checkWarmUp(
+    { ...timing, replicas: workload.replicas, quotaRefusal: workload.quotaRefusal, floor: raised },
+    nowMs,
+  );
 }
 
 function idleSchedules({ target, autoscaler }: Observation): Notice[] {

@@ -9,7 +9,7 @@ import { serve } from "../support/http.ts";
 import { plane } from "./workload.ts";
 
 /** "cut" lets the request take effect, but not its reply arrive. */
-export type Fault = "refuse" | "hang" | "cut" | 409 | 429 | 500;
+export type Fault = "refuse" | "hang" | "cut" | 403 | 409 | 429 | 500;
 
 type Meddler = (request: IncomingMessage) => Fault | undefined;
 

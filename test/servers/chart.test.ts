@@ -131,7 +131,80 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
     };
     expect(await own.helm(["install", "forewarm", CHART], values)).toMatchObject({ exitCode: 0 });
     await expect.poll(async () => (await own.get("pods")).items).toHaveLength(2);
-    await llama.cli("run");
+    const { spec } = (await own.get("deployment", "forewarm")).spec.template;
+    await own.runPod({
+      ...spec,
+      containers: [{ ...spec.containers[0], args: ["run", ...spec.containers[0].args.slice(1)] }],
+    });
+    expect(await own.helm(["uninstall", "forewarm"])).toMatchObject({
+      exitCode: 0,
+      hookLog: expect.stringContaining("floor 6 -> 1"),
+    });
+  });
+
+  it("discovers annotated autoscalers with its own account, and releases them on opting out and on uninstall", async () => {
+    const team = await createWorkload();
+    const own = await restrictedNamespace(`${team.namespace}-forewarm`);
+    const traffic = generateTraffic({
+      startMs: alignDown(Date.now(), HOUR_MS) - DAY_MS,
+      days: 1.1,
+      shape: () => 2,
+      noise: 0,
+    });
+    const prometheus = await startPrometheus([
+      ...requestCounters(traffic, { model_name: "llama", namespace: team.namespace }),
+      ...requestCounters(
+        { ...traffic, rates: traffic.rates.map(() => 90) },
+        { model_name: "llama", namespace: "other" },
+      ),
+    ]);
+    onTestFinished(() => prometheus.stop());
+    const config = { prometheus: { url: prometheus.url }, discover: [{ namespace: team.namespace, maxFloor: 8 }] };
+    expect(await own.helm(["install", "forewarm", CHART], { image, config })).toMatchObject({ exitCode: 0 });
+    const tick = async () => own.runPod((await own.get("cronjob", "forewarm")).spec.jobTemplate.spec.template.spec);
+    const optIn = (settings: object) =>
+      team.kubectl("annotate", "--overwrite", "hpa/llama", `forewarm/target=${JSON.stringify(settings)}`);
+
+    await optIn({ capacity: 0.6 });
+    await team.deploy(scaledObjectManifest({}, { name: "typo", annotations: { "forewarm/target": "maxFlor: 3" } }));
+    expect(await tick()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("llama: floor 1 -> 4") });
+    expect(await team.events()).toContainEqual(
+      expect.objectContaining({
+        reason: "bad-config",
+        involvedObject: expect.objectContaining({ name: "typo" }),
+        message: expect.stringContaining('did you mean "maxFloor"'),
+      }),
+    );
+    const mayList = (namespace: string) =>
+      team
+        .kubectl(
+          "auth",
+          "can-i",
+          "list",
+          "hpa",
+          "-n",
+          namespace,
+          "--as",
+          `system:serviceaccount:${team.namespace}-forewarm:forewarm`,
+        )
+        .catch(() => "no");
+    expect([await mayList(team.namespace), await mayList("default")]).toEqual(["yes", "no"]);
+
+    // The load needs four replicas, so the floor is released only once the HPA's own metric keeps them.
+    await team.kubectl("annotate", "hpa/llama", "forewarm/target-");
+    expect((await tick()).stdout).toContain("release-waiting");
+    team.setWaiting(50);
+    await expect
+      .poll(async () => (await team.object()).status)
+      .toMatchObject({ currentReplicas: 5, desiredReplicas: 5 });
+    await tick();
+    expect([await team.floor(), JSON.stringify(await team.object())]).toEqual([
+      1,
+      expect.not.stringContaining("forewarm"),
+    ]);
+
+    await optIn({ capacity: 4, schedules });
+    await tick();
     expect(await own.helm(["uninstall", "forewarm"])).toMatchObject({
       exitCode: 0,
       hookLog: expect.stringContaining("floor 6 -> 1"),

@@ -4,7 +4,7 @@ import { run } from "../../jobs/run.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
-import { readObject } from "../../src/kubernetes/objects.ts";
+import { handleOf, readObject } from "../../src/kubernetes/objects.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
@@ -12,7 +12,7 @@ import { forewarm } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
 import { requestCounters } from "../support/traffic.ts";
 import { apiProxy, type Fault, relay } from "./api-proxy.ts";
-import { createWorkload, hpaManifest, plane } from "./workload.ts";
+import { connectAs, createWorkload, hpaManifest, plane } from "./workload.ts";
 
 const [USER_VALUE, NEEDED] = [2, 4];
 const TIMEOUT_MS = 400;
@@ -51,17 +51,12 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
     const proxied = { kubeconfig: await apiProxy(llama.kubeconfig, fate), configFile: llama.configFile };
     const { api, services, targets } = llama.connect({}, prometheus.url);
     const object = targets[0]!.object!;
+    const admin = connectAs(plane.adminKubeconfig);
 
     await attempt(proxied);
     for (const kind of seen) {
-      await llama.kubectl(
-        "patch",
-        "hpa/llama",
-        "--type=merge",
-        "-p",
-        JSON.stringify({ metadata: { annotations: null }, spec: { minReplicas: USER_VALUE } }),
-      );
-      await llama.kubectl("delete", "configmaps", "--all", "--wait=false");
+      await handleOf(api, object).patch({ metadata: { annotations: null }, spec: { minReplicas: USER_VALUE } });
+      await admin.core.deleteCollectionNamespacedConfigMap({ namespace: llama.namespace });
       broken = kind;
       await attempt(proxied);
       const autoscaler = await services.cluster.read(object);
@@ -74,7 +69,10 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
         kind,
         [{ applied: NEEDED, userValue: USER_VALUE }],
       ]);
-      expect([kind, JSON.stringify((await readObject(api, object)).metadata.managedFields)]).not.toMatchObject([kind, expect.stringContaining('"forewarm"')]);
+      expect([kind, JSON.stringify((await readObject(api, object)).metadata.managedFields)]).not.toMatchObject([
+        kind,
+        expect.stringContaining('"forewarm"'),
+      ]);
     }
     return seen;
   }

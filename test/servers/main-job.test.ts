@@ -80,7 +80,7 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(floor).toBeGreaterThanOrEqual(8);
   });
 
-  it("writes nothing on a second run", async () => {
+  it("writes nothing but the journal on a second run", async () => {
     const llama = await workload();
     await llama.tick(BEFORE_MS);
     const readOnly = { ...RUN_RULES[0], verbs: ["get"] };
@@ -90,7 +90,14 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
       "forewarm",
       "--type=merge",
       "-p",
-      JSON.stringify({ rules: [readOnly, ...RUN_RULES.slice(3), { ...STORE_RULE, verbs: ["get"] }] }),
+      JSON.stringify({
+        rules: [
+          readOnly,
+          ...RUN_RULES.slice(3),
+          { ...STORE_RULE, verbs: ["get"] },
+          { ...STORE_RULE, resourceNames: [`forewarm.recent.hpa.${llama.namespace}.llama`] },
+        ],
+      }),
     );
     const account = `system:serviceaccount:${llama.namespace}:forewarm`;
     await expect(llama.kubectl("auth", "can-i", "patch", "hpa/llama", "--as", account)).rejects.toThrow("no");

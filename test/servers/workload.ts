@@ -75,7 +75,7 @@ export const DEPLOYMENT = {
     template: {
       metadata: { labels: { app: name } },
       spec: {
-        terminationGracePeriodSeconds: 120,
+        terminationGracePeriodSeconds: 450,
         containers: [
           {
             name: "vllm",

@@ -10,6 +10,7 @@
 {{- $workloadRules := list
   (dict "apiGroups" (list "apps") "resources" (list "deployments" "statefulsets") "verbs" (list "get"))
   (dict "apiGroups" (list "leaderworkerset.x-k8s.io") "resources" (list "leaderworkersets") "verbs" (list "get"))
+  (dict "apiGroups" (list "resource.k8s.io") "resources" (list "resourceclaimtemplates") "verbs" (list "get"))
   (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list"))
   (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")) }}
 {{- $byNamespace := dict }}
