@@ -58,3 +58,8 @@ export function isReleaseForced(): boolean {
 export function queueName(): string {
   return variable("FOREWARM_QUEUE") ?? "forewarm";
 }
+
+/** Only the install that owns an autoscaler may change it, so installs that share a cluster each need a name. */
+export function installName(): string {
+  return variable("FOREWARM_INSTALL") ?? "forewarm";
+}

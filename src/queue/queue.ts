@@ -26,6 +26,7 @@ export interface JobQueue {
 const JOBS_AT_ONCE = 8;
 /** Also restores the schedulers in a Redis that was flushed without dropping its connections. */
 const RESYNC_MS = 30 * SECOND_MS;
+const POLL_MS = 50;
 const COMMAND_TIMEOUT_MS = 5 * SECOND_MS;
 
 export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQueue {
@@ -38,6 +39,7 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
   const snapshotsKey = `${name}:snapshots`;
   const known = new Map<string, Snapshot>();
   const running = new Set<Promise<void>>();
+  const unrecorded = new Set<string | undefined>();
   let worker: Worker | undefined;
   let timer: NodeJS.Timeout | undefined;
   let isSynced = false;
@@ -76,7 +78,11 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
         running.add(work);
         await work.finally(() => running.delete(work));
       };
-      worker = new Worker(name, process, { connection: workerRedis, concurrency: JOBS_AT_ONCE }).on("error", warnOnce);
+      worker = new Worker(name, process, { connection: workerRedis, concurrency: JOBS_AT_ONCE })
+        .on("error", warnOnce)
+        .on("active", (job) => unrecorded.add(job.id))
+        .on("completed", (job) => unrecorded.delete(job.id))
+        .on("failed", (job) => unrecorded.delete(job?.id));
     },
     isReady: () => redis.status === "ready" && isSynced,
     async share(snapshot) {
@@ -90,9 +96,15 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
     async close() {
       clearInterval(timer);
       // BullMQ's own graceful close waits for Redis without limit, and cannot be forced once it has begun.
-      const paused = worker?.pause().catch(warnOnce);
+      await worker?.pause(true);
       while (running.size > 0) await Promise.allSettled(running);
-      if (redis.status === "ready") await Promise.race([paused, delay(COMMAND_TIMEOUT_MS, undefined, { ref: false })]);
+      // A finished job that Redis has not recorded is run again later, which is safe.
+      for (
+        let waitedMs = 0;
+        unrecorded.size > 0 && redis.status === "ready" && waitedMs < COMMAND_TIMEOUT_MS;
+        waitedMs += POLL_MS
+      )
+        await delay(POLL_MS);
       isClosing = true;
       await worker?.close(true);
       redis.disconnect();

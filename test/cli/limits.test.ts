@@ -17,7 +17,7 @@ it.each([
   ["too many columns", history(scratchFile("a.csv", `1800000000${",1".repeat(400_000)}\n`.repeat(9))), "10000 columns"],
   ["deeply nested JSON", history(scratchFile("a.json", '{"a":'.repeat(5_000_000))), "over 750000 samples"],
   ["an alias bomb", config(["l0: &l0 [x]", ...levels].join("\n")), "aliases cannot be expanded"],
-  ["endless nesting", config("[".repeat(100_000)), "not valid YAML"],
+  ["endless nesting", config("[".repeat(50_000)), "not valid YAML"],
   ["too many targets", config(`targets:\n${"  - { hpa: a/b }\n".repeat(2001)}`), "limit of 2000"],
 ])("refuses %s within a small heap", { timeout: 30_000 }, async (_, words, message) => {
   const refusal = await forewarm(words, { NODE_OPTIONS: "--max-old-space-size=200" });

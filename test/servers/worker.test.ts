@@ -20,6 +20,9 @@ const statusOf = (url: string) =>
     () => 0,
   );
 
+// execa's own kill sends SIGKILL five seconds later, which a busy machine can reach.
+const terminate = (child: { pid?: number }) => process.kill(child.pid!, "SIGTERM");
+
 async function redisServer() {
   const port = await freePort();
   let stop = await startRedis(scratch, port);
@@ -104,7 +107,7 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     await report();
     expect(await statusOf(`${survivor.url}/readyz`)).toBe(200);
 
-    survivor.child.kill("SIGTERM");
+    terminate(survivor.child);
     expect((await survivor.child).exitCode).toBe(0);
     expect(posted("exceeds the cap").filter((message) => message.includes("Forewarm: "))).toHaveLength(1);
     // The date may change during the test.
@@ -122,7 +125,7 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     });
     await runNow(redis.url, "report");
     await expect.poll(() => posts.length).toBeGreaterThan(0);
-    worker.child.kill("SIGTERM");
+    terminate(worker.child);
     await expect.poll(() => statusOf(`${worker.url}/healthz`)).toBe(0);
     const client = new Redis(redis.url).on("error", () => {});
     await (fault === "dies" ? redis.stop() : client.call("CLIENT", "PAUSE", 600_000, "ALL"));
@@ -181,7 +184,7 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     llama.environment.REDIS_URL = redis.url.replace("//", "//:hunter2@");
     const worker = llama.cli("worker", "--listen", address);
     await expect.poll(() => statusOf(`http://${address}/readyz`)).toBe(503);
-    worker.kill("SIGTERM");
+    terminate(worker);
     expect(await worker).toMatchObject({
       exitCode: 0,
       stderr: expect.stringMatching(/^(?!.*hunter2).*Check REDIS_URL/s),

@@ -16,12 +16,14 @@ export function inOrder(column: Column): Column {
   const { timesMs, values } = column;
   if (timesMs.every((timeMs, row) => row === 0 || timeMs > timesMs[row - 1]!)) return column;
   const sorted = sortedPositions(timesMs);
-  const rows = sorted.filter((row, rank) => {
-    const previous = sorted[rank - 1] ?? -1;
-    if (timesMs[row] !== timesMs[previous] || values[row] === values[previous])
-      return timesMs[row] !== timesMs[previous];
-    refuse(`${isoTime(timesMs[row]!)} has two values, ${values[previous]} and ${values[row]}. ${TWO_VALUES}`);
-  });
+  let count = 0;
+  for (const row of sorted) {
+    const previous = sorted[count - 1] ?? -1;
+    if (timesMs[row] !== timesMs[previous]) sorted[count++] = row;
+    else if (values[row] !== values[previous])
+      refuse(`${isoTime(timesMs[row]!)} has two values, ${values[previous]} and ${values[row]}. ${TWO_VALUES}`);
+  }
+  const rows = sorted.subarray(0, count);
   return { ...column, timesMs: pick(timesMs, rows), values: pick(values, rows) };
 }
 

@@ -25,7 +25,7 @@ function copyInto<List extends Uint32Array | Float64Array>(larger: List, list: L
 export function numberColumn(delimiter: string, given: FileHints["decimal"]): NumberColumn {
   let rows = new Uint32Array(16);
   const spellings = given ? [SPELLINGS[given]] : Object.values(SPELLINGS);
-  let readings = spellings.map((spelling) => ({ ...spelling, values: new Float64Array(16) }));
+  let readings = spellings.map(({ pattern, grouping }) => ({ pattern, grouping, values: new Float64Array(16) }));
   let [count, unit, invalid, ambiguous, mayBeComma] = [0, "", "", "", delimiter === ";"];
   const append = (row: number, digits: string, exponent: number): void => {
     if (count === rows.length) {
