@@ -15,7 +15,9 @@ export function plan(
   { fleet }: { fleet?: readonly TargetConfig[] | undefined } = {},
 ): Promise<(Plan | TargetResult)[]> {
   return eachGroup<Plan>(configs, fleet, async (group) => {
-    const read = await observeGroup(services, group, async (config) => withoutRawSamples(await observeReadOnly(services, config, nowMs)));
+    const read = await observeGroup(services, group, async (config) =>
+      withoutRawSamples(await observeReadOnly(services, config, nowMs)),
+    );
     return [...read.failures, ...planGroup(read.observations, read.supply)];
   });
 }

@@ -32,7 +32,10 @@ async function tick(services: Services, group: Group, nowMs: number, signal: Abo
   const read = await observeGroup(services, group, async (config) =>
     storeEarly(services, await observe(services, config, nowMs, signal), signal),
   );
-  const forecasts = await oneByOne(read.observations, (observation) => ({ observation, forecast: forecast(observation) }));
+  const forecasts = await oneByOne(read.observations, (observation) => ({
+    observation,
+    forecast: forecast(observation),
+  }));
   const proposals = forecasts.map((member) => ({ ...member, proposal: propose(member.observation, member.forecast) }));
   const grants = allocate(proposals, read.supply);
   const applied = await lowerThenRaise(grants, read.supply, async (member) => {

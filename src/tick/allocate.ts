@@ -41,7 +41,7 @@ function isOnlyObserved({ observation: { target, autoscaler, nowMs } }: Member):
   return (target.observe && !autoscaler.pin) || readOnlyReason(autoscaler, nowMs) !== undefined;
 }
 
-/** A pod that is needed and finds no node shows that the pool has fewer usable GPUs than its size says. */
+/** A pod that is needed, and finds no node or is refused, shows that the pool has fewer usable GPUs than its size says. */
 function hasStuckPod(
   { observation: { workload, pods, nowMs } }: Member,
   { held, wanted, base, asked }: Request,
@@ -49,7 +49,7 @@ function hasStuckPod(
   const isStuck = workload?.replicas.some(
     ({ unschedulable, createdMs }) => unschedulable !== undefined && nowMs - createdMs > pods.nodeWaitMs,
   );
-  return isStuck === true && held < Math.max(wanted, base, asked);
+  return (isStuck === true || workload?.quotaRefusal !== undefined) && held < Math.max(wanted, base, asked);
 }
 
 function budgetOf({ pool, gpus, takenGpus, unknown }: Supply, requests: Request[], isStuck: boolean): Budget {
@@ -74,10 +74,12 @@ function withShortage(granted: (Granted & { grant: { pool: PoolShare } })[]): Gr
 function sharePool(members: readonly Member[], supply: Supply): Granted[] {
   const { pool, takenGpus, unknown } = supply;
   const ideal = members.map(requestOf);
+  // A pool that is only observed reports what Forewarm would do with it.
+  const isTrial = members.every(isOnlyObserved);
   const requests = members.map((member, index) => {
     const request = ideal[index]!;
     if (member.observation.autoscaler.blocked) return asItStands(request, request.held);
-    return isOnlyObserved(member) ? asItStands(request, request.committed) : request;
+    return isOnlyObserved(member) && !isTrial ? asItStands(request, request.committed) : request;
   });
   const isStuck = members.some((member, index) => hasStuckPod(member, requests[index]!));
   const budget = budgetOf(supply, requests, isStuck);

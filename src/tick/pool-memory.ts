@@ -20,7 +20,11 @@ export function withoutRawSamples(observation: Observation): Observation {
  * Stores a pool member's history before its floor is set, so that it need not be kept. After the deadline for reading,
  * the floors come first and nothing is stored. Other targets are returned as they are.
  */
-export async function storeEarly({ store }: Services, observation: Observation, signal: AbortSignal): Promise<Observation> {
+export async function storeEarly(
+  { store }: Services,
+  observation: Observation,
+  signal: AbortSignal,
+): Promise<Observation> {
   const { target, history, stored, pods, nowMs } = observation;
   if (!target.pool) return observation;
   const toStore = signal.aborted ? undefined : history.toStore;

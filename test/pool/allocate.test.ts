@@ -125,6 +125,13 @@ describe("a raise for a peak", () => {
   });
 });
 
+it("shares out a pool that is only observed, and writes nothing", async () => {
+  const settings = { llama: { observe: true }, qwen: { observe: true } };
+  const { llama, qwen } = await tickAt("15:50", { llama: { floor: 1 }, qwen: { floor: 1 } }, { settings });
+  expect([llama.floor + qwen.floor, llama.change?.value, qwen.change?.value]).toEqual([10, 1, 1]);
+  expect(llama.pool.shortGpus).toBeGreaterThan(0);
+});
+
 it("reports that people's values alone exceed the pool, and keeps them", async () => {
   const { llama, qwen } = await tickAt("04:00", RESTING, {
     settings: { llama: { minReplicas: 8 }, qwen: { minReplicas: 5 } },

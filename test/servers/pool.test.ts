@@ -66,7 +66,7 @@ describe.skipIf(!plane)("a pool", () => {
     expect(noon[1].floor).toBeGreaterThanOrEqual(7);
     expect(floorsOf(await tick("11:50"))).toEqual(floorsOf(noon));
 
-    const settings = { llama: { priority: 20 } };
+    const settings = { llama: { priority: 3 } };
     const [first, second] = await settle("15:50", { settings });
     expect(first.floor).toBeGreaterThanOrEqual(7);
     expect(second.floor).toBeGreaterThanOrEqual(2);
