@@ -1,15 +1,9 @@
 import pMap from "p-map";
 import { describeObject } from "../src/autoscalers/kinds.ts";
-import {
-  checkGracePeriod,
-  checkHistory,
-  checkPeak,
-  checkScaling,
-  nextWindows,
-  suggestSeries,
-} from "../src/diagnosis/checks.ts";
+import { checkGracePeriod, checkHistory, checkPeak, checkScaling, nextWindows } from "../src/diagnosis/checks.ts";
 import { type Diagnosis, type Finding, fromNotice } from "../src/diagnosis/finding.ts";
 import { checkSharing, type Planned } from "../src/diagnosis/pools.ts";
+import { checkSeries, suggestSeries } from "../src/diagnosis/series.ts";
 import { noticeOf } from "../src/errors.ts";
 import type { LiveAutoscaler } from "../src/floor/autoscaler.ts";
 import type { Plan, TargetResult } from "../src/floor/result.ts";
@@ -81,6 +75,7 @@ async function examine(services: DoctorServices, observation: Observation, plan:
     ...(await attempt(async () => (await services.inspector()).permissions(objectOf(target)))),
     ...plan.notices.filter(({ code }) => !HAS_OWN_FINDING.test(code)).map(fromNotice),
     ...(await attempt(() => checkDemand(services, observation))),
+    ...checkSeries(target, observation.history, workload),
     ...Object.entries(plan.basis.origins).map(([input, message]): Finding => ({
       code: input === "coldStart" ? "cold-start" : input,
       level: "ok",

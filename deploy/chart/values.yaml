@@ -29,7 +29,7 @@ volumeMounts: []
 release:
   # Hooks that restore floors on an uninstall, or when a target is dropped. Turn them off under Argo CD.
   hooks: true
-  # Restore even where that cuts replicas that the load needs.
+  # Restore even where that removes replicas that the load needs.
   force: false
 
 # These need the Prometheus Operator, and Grafana's dashboard sidecar.

@@ -1,4 +1,5 @@
-# Needs an adapter, such as prometheus-adapter, that serves the two vLLM gauges under these names.
+# Needs an adapter, such as prometheus-adapter, that serves these two metrics for each pod. The first is
+# rate(vllm:request_success_total[2m]), with a threshold of about 70% of a replica's capacity. `forewarm backtest` tunes it.
 # minReplicas is left out, so that a deploy does not reset Forewarm's floor.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -8,8 +9,8 @@ spec:
   maxReplicas: 16
   metrics:
     - type: Pods
-      pods: { metric: { name: vllm_num_requests_waiting }, target: { type: AverageValue, averageValue: "5" } }
+      pods: { metric: { name: vllm_requests_per_second }, target: { type: AverageValue, averageValue: 2800m } }
     - type: Pods
-      pods: { metric: { name: vllm_kv_cache_usage_perc }, target: { type: AverageValue, averageValue: 800m } }
+      pods: { metric: { name: vllm_num_requests_waiting }, target: { type: AverageValue, averageValue: "5" } }
   behavior:
     scaleDown: { stabilizationWindowSeconds: 600 }

@@ -20,5 +20,5 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus.monitoring:9090
-        query: sum(vllm:kv_cache_usage_perc{model_name="meta-llama/Llama-3.3-70B-Instruct"})
-        threshold: "0.8"
+        query: sum(rate(vllm:request_success_total{model_name="meta-llama/Llama-3.3-70B-Instruct"}[2m]))
+        threshold: "2.8" # about 70% of a replica's capacity; `forewarm backtest` tunes it

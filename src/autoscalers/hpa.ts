@@ -54,7 +54,7 @@ export const hpa: AutoscalerKind = {
   resource: { group: "autoscaling", version: "v2", plural: "horizontalpodautoscalers" },
   takesAnnotations: true,
   floorPatch: (minReplicas) => ({ spec: { minReplicas } }),
-  floorMetric: { name: "kube_horizontalpodautoscaler_spec_min_replicas", label: "horizontalpodautoscaler" },
+
   read(object, parseQuantity) {
     const { spec, status } = hpaObject.parse(object);
     const { name, namespace } = object.metadata;

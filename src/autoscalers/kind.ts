@@ -60,8 +60,6 @@ export interface AutoscalerKind {
   read(object: KubernetesObject, parseQuantity: ParseQuantity): AutoscalerFields;
   /** A merge patch that sets the floor and nothing else. */
   floorPatch(value: FloorValue): object;
-  /** The kube-state-metrics gauge that records the floor, and its label for the object's name. */
-  floorMetric?: { name: string; label: string };
 }
 
 const rules = z

@@ -1,7 +1,7 @@
 import { Document, type Node, type YAMLMap, type YAMLSeq } from "yaml";
 import { type CronTrigger, scheduleFor } from "../autoscalers/cron.ts";
 import { describeObject, kindOf } from "../autoscalers/kinds.ts";
-import type { ServedModel } from "../diagnosis/checks.ts";
+import type { ServedModel } from "../diagnosis/series.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { isPodOf, type Workload } from "../floor/workload.ts";
 import type { ObjectReference } from "../target.ts";
@@ -30,7 +30,7 @@ export interface Survey {
   served: ServedModel[];
 }
 
-/** By the pod that each series came from or, where Prometheus does not say, by the name on the command line. */
+/** Matches series by their pod or, if they have no pod label, by the model name in the containers' arguments. */
 export function seriesOf({ object, workloadName, workload }: Candidate, served: ServedModel[]): ServedModel[] {
   return served.filter(
     ({ model, namespace = object.namespace, pod }) =>
@@ -38,16 +38,24 @@ export function seriesOf({ object, workloadName, workload }: Candidate, served: 
   );
 }
 
+/** A workload's earlier models keep its history. One that another workload serves now would add that one's traffic. */
+function withoutMovedModels(own: ServedModel[], served: ServedModel[]): ServedModel[] {
+  const isServedNow = (among: ServedModel[], { model, namespace }: ServedModel): boolean =>
+    among.some((each) => each.isRecent && each.model === model && each.namespace === namespace);
+  return own.filter((each) => isServedNow(own, each) || !isServedNow(served, each));
+}
+
 function draftTarget(document: Document, candidate: Candidate, own: ServedModel[], survey: Survey): Node {
   const { namespace, name } = candidate.object;
   const models = [...new Set(own.map(({ model }) => model))];
+  const metricPrefix = own.at(-1)?.metricPrefix;
   const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
   const schedules = candidate.cronTriggers.flatMap((trigger) => scheduleFor(trigger) ?? []);
   const target = document.createNode({
     name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
     [kindOf(candidate.object).setting]: `${namespace}/${name}`,
     model: models.length === 1 ? models[0] : models,
-    metricPrefix: own[0]?.metricPrefix === "vllm:" ? undefined : own[0]?.metricPrefix,
+    metricPrefix: metricPrefix === "vllm:" ? undefined : metricPrefix,
     minReplicas: candidate.resting,
     observe: true,
     schedules:
@@ -71,7 +79,10 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
 export function draftConfig(survey: Survey): string {
   const { prometheus, timezone, candidates, served } = survey;
   const document = new Document({ prometheus, timezone, targets: [] });
-  const pairs = candidates.map((candidate) => ({ candidate, own: seriesOf(candidate, served) }));
+  const pairs = candidates.map((candidate) => ({
+    candidate,
+    own: withoutMovedModels(seriesOf(candidate, served), served),
+  }));
   const paired = pairs.filter(({ own }) => own.length > 0);
   (document.get("targets") as YAMLSeq).items = paired.map(({ candidate, own }) =>
     draftTarget(document, candidate, own, survey),
@@ -87,7 +98,7 @@ export function draftConfig(survey: Survey): string {
       .map(({ candidate }) => ` No model was found for ${describeObject(candidate.object)}.`),
     ...new Set(
       served
-        .filter(({ model }) => !claimed.has(model))
+        .filter(({ model, isRecent }) => isRecent && !claimed.has(model))
         .map(({ model }) => ` No autoscaler was found for the model ${JSON.stringify(model)}.`),
     ),
   ];

@@ -1,62 +1,13 @@
 import type { Scaling } from "../floor/autoscaler.ts";
 import { firstCap, type Plan } from "../floor/result.ts";
 import { calendarWindows } from "../floor/schedules.ts";
-import { nearest } from "../nearest.ts";
 import type { Series } from "../series.ts";
-import type { ModelSeries } from "../sources/prometheus/queries.ts";
 import type { Target } from "../target.ts";
 import { DAY_MS } from "../time.ts";
 import { counted, dateAndTime, dayAndTime, span } from "../wording.ts";
 import { type Finding, fromNotice } from "./finding.ts";
 
-/** A vLLM series that Prometheus has. */
-export interface ServedModel {
-  model: string;
-  metricPrefix: string;
-  namespace: string | undefined;
-  pod: string | undefined;
-}
-
 const WINDOWS_SHOWN = 3;
-
-export function suggestSeries(
-  { models, metricPrefix, labels, scope }: ModelSeries,
-  served: readonly ServedModel[],
-): Finding {
-  const failure = (code: string, message: string): Finding => ({ code, level: "failure", message });
-  const named = served.filter(({ model }) => models.includes(model));
-  const prefixed = named.filter((each) => each.metricPrefix === metricPrefix);
-  const namespaces = [...new Set(prefixed.map(({ namespace = scope?.namespace }) => namespace))];
-  if (scope && namespaces.length > 0 && !namespaces.includes(scope.namespace)) {
-    return failure(
-      "wrong-namespace",
-      `The model has series in ${namespaces.join(" and ")}, but none in ${scope.namespace}. Have Prometheus scrape this workload or, if those are its series, set labels: { namespace: ${namespaces[0]} }.`,
-    );
-  }
-  if (prefixed.length > 0) {
-    return failure(
-      "wrong-labels",
-      `The model has series, but none with the labels ${JSON.stringify(labels)}. Correct labels.`,
-    );
-  }
-  if (named[0])
-    return failure(
-      "wrong-prefix",
-      `The model's metrics have another name. Set metricPrefix: "${named[0].metricPrefix}".`,
-    );
-  const names = [...new Set(served.map(({ model }) => model))];
-  if (names.length === 0) {
-    return failure(
-      "not-scraped",
-      "Prometheus has no vLLM metrics at all. Have it scrape the pods' /metrics, as with a PodMonitor.",
-    );
-  }
-  const near = nearest(models.at(-1) ?? "", names);
-  const hint = near
-    ? `Did you mean ${JSON.stringify(near)}?`
-    : `Set model to one of ${JSON.stringify(names.slice(0, 10))}.`;
-  return failure("wrong-model", `Prometheus knows no model named ${JSON.stringify(models.at(-1))}. ${hint}`);
-}
 
 export function checkHistory({ rates, stepMs }: Series): Finding {
   const knownMs = rates.filter((rate) => !Number.isNaN(rate)).length * stepMs;
@@ -78,7 +29,7 @@ export function checkScaling({ metrics }: Scaling, metricFailure: string | undef
   }
   if (metrics.every(({ name }) => name === "cpu" || name === "memory")) {
     const message =
-      "The autoscaler looks at CPU or memory alone, which say nothing of a GPU's load. Scale on waiting requests and KV-cache use.";
+      "The autoscaler looks at CPU or memory alone, which say nothing of a GPU's load. Scale on requests a second and on waiting requests.";
     return { code: "hpa-on-cpu", level: "warning", message };
   }
   return { code: "hpa-metric", level: "ok", message: "The autoscaler has a load metric for what the forecast misses." };
@@ -87,7 +38,7 @@ export function checkScaling({ metrics }: Scaling, metricFailure: string | undef
 export function checkGracePeriod(graceSeconds: number, longRequestSeconds: number): Finding {
   const facts = `Pods get ${graceSeconds} s to stop, and 1 request in 100 takes ${Math.round(longRequestSeconds)} s or more`;
   if (graceSeconds >= longRequestSeconds) return { code: "grace-period", level: "ok", message: `${facts}.` };
-  const message = `${facts}, so scaling down cuts generations. Raise terminationGracePeriodSeconds, and drain in a preStop hook.`;
+  const message = `${facts}, so scaling down interrupts responses. Raise terminationGracePeriodSeconds, and drain in a preStop hook.`;
   return { code: "short-grace-period", level: "warning", message };
 }
 
