@@ -73,7 +73,6 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     };
     const workers = await Promise.all([start(0), start(1)]);
     const logged = (pattern: RegExp) => workers.flatMap(({ log }) => log().match(pattern) ?? []);
-    const posted = (words: string) => slack.messages.filter((message) => message.includes(words));
     async function runUntilLogged(name: string, pattern: RegExp) {
       const before = logged(pattern).length;
       await runNow(redis.url, name);
@@ -88,7 +87,7 @@ describe.skipIf(!plane)("workers on real Redis", () => {
         .poll(async () => (await fetch(`${url}/metrics`)).text())
         .toContain('forewarm_floor_replicas{target="llama"} 6');
     }
-    await expect.poll(() => runNow(redis.url, "alerts").then(() => posted("Forewarm: "))).not.toEqual([]);
+    await expect.poll(() => runNow(redis.url, "alerts").then(() => slack.messages)).not.toEqual([]);
     await report();
 
     // The killed worker's job stays locked, and the next tick does not wait for it.
@@ -109,9 +108,9 @@ describe.skipIf(!plane)("workers on real Redis", () => {
 
     terminate(survivor.child);
     expect((await survivor.child).exitCode).toBe(0);
-    expect(posted("exceeds the cap").filter((message) => message.includes("Forewarm: "))).toHaveLength(1);
-    // The date may change during the test.
-    expect(posted("Over the next 24 hours")).toHaveLength(new Set(logged(/report for [\d-]+/g)).size);
+    // One alert, then one report for each date, since the date may change during the test.
+    expect(slack.messages[0]).toContain("exceeds the cap");
+    expect(slack.messages).toHaveLength(1 + new Set(logged(/report for [\d-]+/g)).size);
   });
 
   it.each(["dies", "stops answering"])("finish the running job and exit if Redis %s during shutdown", async (fault) => {
