@@ -1,3 +1,4 @@
+import { shortagesAhead } from "../src/pool/shortage.ts";
 import { type DayReport, isPlanned, type Reported } from "../src/report/daily.ts";
 import { fleetText } from "../src/report/fleet-text.ts";
 import { planJson } from "../src/report/plan-json.ts";
@@ -11,11 +12,14 @@ export function printPlans(
   options: CommonOptions,
   text: (report: DayReport, colors: Colors) => string,
 ): number {
-  if (reports.length > 1 && !options.json) {
-    print(
-      `${fleetText(reports, colors)}\n${options.details ? "" : colors.dim("  Add --details to see each target in full.")}`,
-    );
-    if (!options.details) return exitCodeFor(reports);
+  const view = { isDone: isPlanned, text, json: planJson };
+  if (options.json) return printResults(reports, options, view);
+  if (reports.length <= 1) {
+    for (const { message } of shortagesAhead(reports.filter(isPlanned)))
+      print(`${colors.yellow("pool-short")}: ${message}`);
+    return printResults(reports, options, view);
   }
-  return printResults(reports, options, { isDone: isPlanned, text, json: planJson });
+  print(fleetText(reports, colors));
+  print(options.details ? "" : colors.dim("  Add --details to see each target in full."));
+  return options.details ? printResults(reports, options, view) : exitCodeFor(reports);
 }

@@ -10,6 +10,7 @@ import type { TargetConfig } from "../src/target.ts";
 import { eachGroup } from "../src/tick/each-target.ts";
 import { observeReadOnly } from "../src/tick/observe.ts";
 import { planGroup } from "../src/tick/plan.ts";
+import { withoutRawSamples } from "../src/tick/pool-memory.ts";
 import { observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 import type { Observation } from "../src/tick/types.ts";
@@ -59,7 +60,9 @@ export function report(
   { fleet }: { fleet?: readonly TargetConfig[] | undefined } = {},
 ): Promise<Reported[]> {
   return eachGroup<DayReport>(configs, fleet, async (group) => {
-    const read = await observeGroup(services, group, (config) => observeReadOnly(services, config, nowMs));
+    const read = await observeGroup(services, group, async (config) =>
+      withoutRawSamples(await observeReadOnly(services, config, nowMs)),
+    );
     const plans = planGroup(read.observations, read.supply);
     const reports = await pMap(plans, (plan, index) => withRecords(services, read.observations[index]!, plan), {
       concurrency: JOURNALS_AT_ONCE,

@@ -1,4 +1,4 @@
-import { actionsOf, type DayReport, lastMonthTotal, shortageNotices } from "./daily.ts";
+import { actionsOf, type DayReport, lastMonthTotal } from "./daily.ts";
 import { comingDay, pastDay } from "./day-sentences.ts";
 import { charts } from "./plan-text.ts";
 import { type Colors, indented, noticeLines } from "./terminal.ts";
@@ -8,7 +8,7 @@ export function dailyText(report: DayReport, colors: Colors): string {
     lines.length > 0 ? ["", ...indented([colors.bold(title), ...lines])] : [];
   return [
     `${colors.bold(report.name)} (${report.target.timezone})`,
-    ...noticeLines([...shortageNotices(report), ...actionsOf(report)], "", colors),
+    ...noticeLines(actionsOf(report), "", colors),
     ...indented(comingDay(report)),
     "",
     ...charts(report, colors),

@@ -24,11 +24,6 @@ export function isPlanned(report: Reported): report is DayReport {
   return "target" in report;
 }
 
-/** The times in the coming day at which this target's pool will be short. */
-export function shortageNotices(plan: Plan): Notice[] {
-  return shortagesAhead([plan]).map(({ message }) => ({ code: "pool-short", message }));
-}
-
 /**
  * What someone should do about one target, including a cap that will limit its floor later in the day. A pool's limit is
  * left out. It needs action only when the pool is short, and that is reported once for the pool.

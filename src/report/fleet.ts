@@ -35,7 +35,7 @@ function numbers(plans: readonly DayReport[]): string[] {
 export function fleetTable(reports: readonly Reported[]): ReportTable {
   const plans = reports.filter(isPlanned);
   const pools = groups(plans, ({ target }) => target.pool?.name).flatMap(([name, members]) => {
-    const size = members[0]!.pool?.gpus;
+    const size = max(members, ({ pool, target }) => pool?.gpus ?? target.pool?.gpus);
     return name === undefined ? [] : [[`Pool ${name}${size ? ` (${size} GPUs)` : ""}`, "", "", ...numbers(members)]];
   });
   return withoutEmptyColumns({

@@ -1,7 +1,6 @@
 import { firstCap, type Plan, PLAN_HORIZON_MS } from "../floor/result.ts";
 import { counted, dateAndTime, dayAndTime, figure, localTime, rate } from "../wording.ts";
 import { spending } from "./cost.ts";
-import { shortageNotices } from "./daily.ts";
 import { floorRange, floorReplicaHours, periodsOf } from "./plan-summary.ts";
 import { resultText } from "./result-text.ts";
 import { type Colors, noticeLines, sparkline, table } from "./terminal.ts";
@@ -52,7 +51,6 @@ export function planText(plan: Plan, colors: Colors): string {
   return [
     resultText(plan, colors),
     ...noticeLines(laterCap && !timeline[0]!.cap ? [laterCap] : [], "", colors),
-    ...noticeLines(shortageNotices(plan), "", colors),
     "",
     ...charts(plan, colors),
     "",

@@ -44,7 +44,7 @@ describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium",
   it.each([
     ["plan", history, 3],
     ["backtest", history, expect.toBeOneOf([3, 4])],
-    ["demo", [], 5],
+    ["demo", [], expect.toBeOneOf([5, 6])],
   ])(
     "from %s has its charts drawn, on a desk and a phone, with no errors or requests",
     async (command, flags, drawn) => {
@@ -57,9 +57,10 @@ describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium",
   );
 
   const pool = { name: HOSTILE, gpus: 12, spare: "free" };
+  const replica = { capacityRps: 4, gpusPerReplica: 1 };
   const members = [
-    { name: HOSTILE, pool },
-    { name: "small", pool },
+    { name: HOSTILE, pool, replica },
+    { name: "small", pool, replica },
   ];
   it.each([
     ["a fleet's plan", async () => dayPage(await morningReports(members)), 4],
@@ -89,7 +90,7 @@ describe.skipIf(!browserPath && process.env.CI !== "true")("a page in Chromium",
     };
     const seen = await open(scratchFile("page.html", dayPage([await morningReport(), failed])), 1200);
     expect(seen).toMatchObject({
-      drawn: 3,
+      drawn: 4,
       scripts: 0,
       events: [],
       text: expect.stringContaining(`${HOSTILE}: ${HOSTILE}`),

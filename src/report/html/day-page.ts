@@ -23,7 +23,11 @@ function fleetCharts(plans: readonly DayReport[]): HTMLElement[] {
   if (!plans[0]) return [];
   const { timeline, target } = plans[0];
   const axis = { fromMs: timeline[0]!.timeMs, stepMs: target.intervalMs, timezone: target.timezone };
-  const members = plans.map((plan) => ({ name: plan.name, pool: plan.pool, gpus: plannedGpus(plan) }));
+  const members = plans.map((plan) => ({
+    name: plan.name,
+    pool: plan.pool ?? plan.target.pool,
+    gpus: plannedGpus(plan),
+  }));
   return gpuChartsByPool("GPUs that the floors will keep", axis, members);
 }
 

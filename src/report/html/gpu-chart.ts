@@ -17,15 +17,17 @@ export interface GpusByTarget {
   targets: readonly GpuSeries[];
   /** Drawn as a line. */
   poolGpus?: number | undefined;
+  /** The targets are already in the order to draw. Otherwise the largest come first. */
+  isSorted?: boolean;
 }
 
 const COLOURS = ["#4269d0", "#efb118", "#3ca951", "#ff725c", "#6cc5b0", "#a463f2", "#ff8ab7", "#9c6b4e", "#9498a0"];
 const MAX_POINTS = 340;
 
-/** The largest targets come first. Those that have no colour of their own are added up. */
-function layersOf(targets: readonly GpuSeries[], length: number): GpuSeries[] {
+/** Targets that have no colour of their own are added up. */
+function layersOf(targets: readonly GpuSeries[], length: number, isSorted = false): GpuSeries[] {
   const sizes = new Map(targets.map((target) => [target, sum(Array.from(target.gpus))]));
-  const sorted = targets.toSorted((first, second) => sizes.get(second)! - sizes.get(first)!);
+  const sorted = isSorted ? [...targets] : targets.toSorted((first, second) => sizes.get(second)! - sizes.get(first)!);
   if (sorted.length <= COLOURS.length) return sorted;
   const others = sorted.splice(COLOURS.length - 1);
   const gpus = range(length).map((step) => sum(others, (target) => target.gpus[step]));
@@ -33,10 +35,10 @@ function layersOf(targets: readonly GpuSeries[], length: number): GpuSeries[] {
 }
 
 /** A legend and a stacked chart of GPUs by target, against the pool's size. */
-export function gpuChart({ fromMs, stepMs, timezone, targets, poolGpus }: GpusByTarget): HTMLElement[] {
+export function gpuChart({ fromMs, stepMs, timezone, targets, poolGpus, isSorted }: GpusByTarget): HTMLElement[] {
   const length = Math.max(0, ...targets.map(({ gpus }) => gpus.length));
   if (length === 0) return [];
-  const layers = layersOf(targets, length);
+  const layers = layersOf(targets, length, isSorted);
   const totalAt = (step: number): number => sum(layers, ({ gpus }) => gpus[step]);
   // A point shows the busiest of its steps. Each target's own peak would add up to more than was ever in use.
   const busiest = (first: number, end: number): number => greatest(range(first, Math.min(end, length)), totalAt)!;
