@@ -3,6 +3,7 @@ import type { Kubernetes } from "../src/kubernetes/api.ts";
 import { connectPrometheus } from "../src/sources/prometheus/client.ts";
 import { prometheusSource } from "../src/sources/prometheus/source.ts";
 import type { Services } from "../src/tick/services.ts";
+import { installName } from "./environment.ts";
 
 let connection: Promise<Kubernetes> | undefined;
 
@@ -26,8 +27,8 @@ export function liveServices(config: Pick<Config, "prometheus" | "storeNamespace
   const prometheus = config.prometheus && connectPrometheus(config.prometheus);
   const cluster = lazy(async () => {
     const [api, { kubernetesCluster }] = await Promise.all([connect(), import("../src/kubernetes/cluster.ts")]);
-    const name = process.env.FOREWARM_INSTALL || "forewarm";
-    return kubernetesCluster(api, { storeNamespace: config.storeNamespace ?? api.ownNamespace, name });
+
+    return kubernetesCluster(api, { storeNamespace: config.storeNamespace ?? api.ownNamespace, name: installName() });
   });
   const store = lazy(async () =>
     (await import("../src/kubernetes/config-maps.ts")).configMapStore(await connect(), config.storeNamespace),

@@ -21,8 +21,8 @@ import { readFlag } from "../flags.ts";
 import { log, logResult } from "../log.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "../options.ts";
 
-function dailyReport({ config, services }: Configured, slack: Slack, pattern: string): Recurring {
-  return reportJob(pattern, config.timezone, async () => {
+function dailyReport({ config, services }: Configured, slack: Slack): Recurring {
+  return reportJob(dailyPattern(config.reportAtMinute), config.timezone, async () => {
     const nowMs = Date.now();
     try {
       const targets = await listTargets(services.cluster, config);
@@ -39,7 +39,7 @@ function dailyReport({ config, services }: Configured, slack: Slack, pattern: st
 }
 
 /** Works until SIGTERM or SIGINT. */
-export async function work(setup: Configured, listen: string, reportPattern: string): Promise<void> {
+async function work(setup: Configured, listen: string): Promise<void> {
   const { config, services, targets } = setup;
   const address = readFlag("--listen", listen, values.address)!;
   const redisUrl = urlVariable("REDIS_URL", "redis", "rediss");
@@ -67,7 +67,7 @@ export async function work(setup: Configured, listen: string, reportPattern: str
     ...tickJobs(services, config, duties),
     ...(slack
       ? [
-          dailyReport(setup, slack, reportPattern),
+          dailyReport(setup, slack),
           alertsJob(config.intervalMs, () => postAlerts({ ...services, slack }).catch(warnOfAlerts)),
         ]
       : []),
@@ -96,6 +96,6 @@ export async function work(setup: Configured, listen: string, reportPattern: str
 export async function workerCommand(options: CommonOptions & { listen: string }): Promise<number> {
   const setup = configured(options);
   requirePrometheus(setup.config, setup.targets, options.config ?? DEFAULT_CONFIG);
-  await work(setup, options.listen, dailyPattern(setup.config.reportAtMinute));
+  await work(setup, options.listen);
   return EXIT.done;
 }

@@ -3,6 +3,7 @@ import type { Notice } from "../floor/reasons.ts";
 import { type Basis, type TargetResult, withNotices } from "../floor/result.ts";
 import { checkWarmUp } from "../floor/workload.ts";
 import { SECOND_MS } from "../time.ts";
+import { wholePercent } from "../wording.ts";
 import type { Forecast, Observation, Proposal } from "./types.ts";
 
 /** Checks the replicas of an earlier raise, as far as they are still wanted. */
@@ -28,6 +29,13 @@ function idleSchedules({ target, autoscaler }: Observation): Notice[] {
     }));
 }
 
+function burstOrigin(allowance = 0): { bursts?: string } {
+  if (allowance < 0.005) return {};
+  return {
+    bursts: `History coarser than one minute hides short bursts, so ${wholePercent(allowance)} is added to its demand.`,
+  };
+}
+
 /** Adds what the decision was based on, and whether earlier raises have worked. */
 export function explain(
   result: TargetResult,
@@ -44,7 +52,7 @@ export function explain(
     error: made?.errorRps,
     capacity: target.capacityRps,
     coldStartSeconds: target.coldStartMs / SECOND_MS,
-    origins: { ...history.origins, ...pods.origins },
+    origins: { ...history.origins, ...pods.origins, ...burstOrigin(made?.demand.burstAllowance) },
   };
   return {
     ...withNotices(result, [...warmUpNotices(observation, result.floor ?? 0), ...idleSchedules(observation)]),
