@@ -1,4 +1,4 @@
-import { least, min } from "d3-array";
+import { least } from "d3-array";
 import type { PolicyName } from "./policies.ts";
 
 /** A simulated set-up that the backtest may advise. */
@@ -36,15 +36,14 @@ function wasteAndEffort({ policy, isRetuned, waste }: Candidate): number {
 }
 
 /**
- * The cheapest candidate that has no more late requests than today. Among those that cost about the same, or if none is
- * cheaper than today, it is the one with the least waste. Undefined if all have more late requests.
+ * Only candidates with no more late requests than today are considered; undefined if there is none. If some of them
+ * are cheaper than today, each policy enters with its cheapest setting. The one with the least waste is chosen.
  */
 export function choose<Each extends Candidate>(candidates: readonly Each[], today: Candidate): Each | undefined {
   const allowed = candidates.filter((candidate) => isNoLater(candidate, today));
-  const cheapest = min(allowed, ({ gpuHours }) => gpuHours) ?? Infinity;
-  const limit = cheapest < (1 - LEAST_SAVING) * today.gpuHours ? (1 + SAME_COST) * cheapest : Infinity;
-  return least(
-    allowed.filter(({ gpuHours }) => gpuHours <= limit),
-    wasteAndEffort,
+  const cheaper = allowed.filter(({ gpuHours }) => gpuHours < (1 - LEAST_SAVING) * today.gpuHours);
+  const cheapest = cheaper.filter(({ policy, gpuHours }) =>
+    cheaper.every((other) => other.policy !== policy || gpuHours <= (1 + SAME_COST) * other.gpuHours),
   );
+  return least(cheapest.length > 0 ? cheapest : allowed, wasteAndEffort);
 }

@@ -45,6 +45,8 @@ export function basisOf(scenario: Scenario): string {
   return [
     `This is based on ${span(replayedMs)} of replayed traffic, after ${span(learnedMs)} to learn from.`,
     ...(Math.min(replayedMs, learnedMs) < GOOD_HISTORY_MS ? ["A week of each would be more reliable."] : []),
-    ...(unknownMs > HOUR_MS ? [`The ${span(unknownMs)} with no samples are left out of every figure.`] : []),
+    ...(unknownMs > HOUR_MS
+      ? [`The ${span(unknownMs)} with no samples are left out of GPU-hours and late requests.`]
+      : []),
   ].join(" ");
 }

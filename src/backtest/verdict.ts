@@ -60,6 +60,8 @@ export const HIGHER_THRESHOLD_WARNING =
   "Fuller replicas generate tokens more slowly, which is not simulated. " +
   "Before you raise a threshold, check that a replica at its capacity meets your latency goal.";
 
+const SCHEDULES_ONLY = "Run Forewarm with schedules only: leave model and query out of this target.";
+
 function hpaStep({ hpa, problems }: Scenario, { isRetuned, simulated }: Trial): string {
   if (problems.length > 0) return "The autoscaler cannot be modelled, so there is no advice on its threshold.";
   if (!isRetuned) return "Leave the HPA's settings as they are.";
@@ -73,8 +75,8 @@ function stepsFor(scenario: Scenario, advised: Trial): string[] {
   const isRaised = simulated.hpa.threshold! > scenario.hpa.threshold!;
   const hasFloors = policy !== "hpa-alone";
   return [
-    hpaStep(scenario, advised),
-    ...(hasFloors && isRaised ? ["Do that only after Forewarm has started to set the floor."] : []),
+    ...(codeFor(policy) === "simpler-is-enough" ? [SCHEDULES_ONLY] : []),
+    hpaStep(scenario, advised) + (hasFloors && isRaised ? " Do that after Forewarm has started to set the floor." : ""),
     ...(hasFloors && scenario.cronReplicas ? ["Remove the cron triggers: these figures are without them."] : []),
     ...(isRaised ? [HIGHER_THRESHOLD_WARNING] : []),
   ];

@@ -37,6 +37,15 @@ it("chooses the cheapest set-up that has no more late requests than today, in ei
   fc.assert(property, { seed: 1 });
 });
 
+it("does not prefer a policy that is a little cheaper and much later", () => {
+  const candidate = (policy, gpuHours, late) => {
+    return { policy, isRetuned: true, gpuHours, late, lateByHalf: [late, late], waste: gpuHours / 60 - 1 + 20 * late };
+  };
+  const today = candidate("hpa-alone", 100, 0.08);
+  const others = [candidate("hourly-schedule", 90, 0.03), candidate("forewarm", 93, 0)];
+  expect(choose([today, ...others], today).policy).toBe("forewarm");
+});
+
 describe("the advice", () => {
   it("is Forewarm with a higher threshold where peaks recur, as the YAML to change", async () => {
     const object = { kind: "ScaledObject", namespace: "inference", name: "llama" };

@@ -15,16 +15,16 @@ export interface Score {
   minutesShort: number;
 }
 
-/** Scores the minutes from `from` up to `to`. Those with unknown demand are left out. */
+/** Scores the minutes from `from` up to `to`. Those with unknown demand count only for pod starts. */
 export function scoreOf({ demand }: Traffic, timeline: Timeline, from = 0, to = demand.length): Score {
   const { replicas, ready } = timeline;
   let [paid, total, late, podStarts, unserved, minutesShort] = [0, 0, 0, 0, 0, 0];
   for (let minute = from; minute < to; minute++) {
+    if (minute > 0) podStarts += Math.max(0, replicas[minute]! - replicas[minute - 1]!);
     if (Number.isNaN(demand[minute])) continue;
     paid += replicas[minute]!;
     total += demand[minute]!;
     late += timeline.late[minute]!;
-    if (minute > 0) podStarts += Math.max(0, replicas[minute]! - replicas[minute - 1]!);
     if (demand[minute]! <= ready[minute]!) continue;
     unserved += demand[minute]! - ready[minute]!;
     minutesShort++;
