@@ -2,22 +2,23 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, it } from "vitest";
 import { generateTraffic } from "../src/demo/traffic.ts";
+import { MINUTE_MS } from "../src/time.ts";
 import { ROOT, scratchFile } from "../test/support/cli.ts";
 import { hourOf, toCsv } from "../test/support/traffic.ts";
 import { measure, round } from "./measure.ts";
 
-function generated(days: number) {
+function generated(days: number, stepMs = MINUTE_MS) {
   const shape = (local) =>
     8 + (local.weekday > 5 ? 10 : 60) * Math.max(0, Math.sin(((hourOf(local) - 7) / 13) * Math.PI));
   return scratchFile(
     "generated.csv",
-    toCsv(generateTraffic({ startMs: Date.parse("2026-01-05"), days, shape, noise: 0.15 })),
+    toCsv(generateTraffic({ startMs: Date.parse("2026-01-05"), days, stepMs, shape, noise: 0.15 })),
   );
 }
 
 /** BENCH_TRACE names a CSV to use instead. BENCH_PEERS is a command that takes it and prints "library seconds" lines. */
 it("one fit and a 24-hour forecast, beside other libraries", async () => {
-  const trace = process.env.BENCH_TRACE ?? generated(27);
+  const trace = process.env.BENCH_TRACE ?? generated(27, 5 * MINUTE_MS);
   const ours = Number((await execa(process.execPath, [join(ROOT, "bench/warm-fit.mjs"), trace])).stdout);
   const whole = await measure(["plan", "--history", trace, "--capacity", "4"], {}, { runs: 5 });
   const peers = process.env.BENCH_PEERS

@@ -1,19 +1,29 @@
 import { Queue } from "bullmq";
+import { sum } from "d3-array";
+import pMap from "p-map";
 import { expect, it, onTestFinished } from "vitest";
-import { alignDown, DAY_MS, HOUR_MS } from "../src/time.ts";
+import { generateTraffic } from "../src/demo/traffic.ts";
+import { HISTORY_WINDOW_MS } from "../src/forecast/contract.ts";
+import { configMapStore } from "../src/kubernetes/config-maps.ts";
+import type { StoreContent } from "../src/store/store.ts";
+import { alignDown, DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../src/time.ts";
 import { apiProxy } from "../test/servers/api-proxy.ts";
-import { createWorkload, hpaManifest, plane } from "../test/servers/workload.ts";
-import { apply } from "../test/stack/control-plane.ts";
+import { connectAs, createWorkload, hpaManifest, plane } from "../test/servers/workload.ts";
+
 import { startPrometheus } from "../test/stack/prometheus.ts";
 import { freePort, LOOPBACK } from "../test/stack/server.ts";
 import { startRedis } from "../test/stack/small-servers.ts";
 import { forewarm, scratch, scratchFile } from "../test/support/cli.ts";
+import { memoryStore, recordTick } from "../test/support/journal.ts";
+import { targetOf } from "../test/support/target.ts";
 import { createVllmFleet, QUEUE_HPA } from "../test/support/vllm-fleet.ts";
 import { measure, round } from "./measure.ts";
 
-const [MANY, DAYS] = [200, 56];
+const [MANY, DAYS] = [200, HISTORY_WINDOW_MS / DAY_MS];
 
-/** Each target has its own HPA and its own eight weeks of stored history, all of one generated fleet. */
+const JOURNAL_DAYS = 35;
+
+/** Each target has its own HPA and its own full history and journal in the store, all copied from one generated model. */
 async function setUp() {
   const demand = (hour: number) => (hour >= 9 && hour < 17 ? 10 : 3);
   const fleet = createVllmFleet({
@@ -44,31 +54,48 @@ async function setUp() {
       hpaManifest({ scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name } }, { name }),
     ]),
   );
-  const config = (count: number, interval = "5m") => {
-    const targets = names.slice(0, count).map((name) => ({ hpa: `${namespace}/${name}`, model: "llama" }));
+  const config = (count: number, interval = "5m", poolCount = 0) => {
+    const pools = Array.from({ length: poolCount }, (_, index) => ({
+      name: `pool-${index}`,
+      gpus: (8 * count) / poolCount,
+    }));
+    const targets = names
+      .slice(0, count)
+      .map((name, index) => ({ hpa: `${namespace}/${name}`, model: "llama", pool: pools[index % poolCount]?.name }));
     return [
       "--config",
       scratchFile(
         "forewarm.yaml",
-        JSON.stringify({ prometheus: { url: prometheus.url }, interval, storeNamespace: namespace, targets }),
+        JSON.stringify({ prometheus: { url: prometheus.url }, interval, storeNamespace: namespace, pools, targets }),
       ),
     ];
   };
-  async function fillStores(savedAt: Date) {
-    const { data, binaryData } = await get("configmap", `forewarm.hpa.${namespace}.llama-0`);
-    for (const name of names) {
-      const metadata = { name: `forewarm.hpa.${namespace}.${name}` };
-      await apply(
-        plane,
-        [{ apiVersion: "v1", kind: "ConfigMap", metadata, data: { ...data, savedAt }, binaryData }],
-        "-n",
-        namespace,
-        "--force-conflicts",
-      );
-    }
-    return Buffer.from(binaryData["history.json.gz"], "base64").length;
+  const store = configMapStore(connectAs(plane.adminKubeconfig), namespace);
+  async function copyToAll(prefix: string, content: StoreContent) {
+    const copy = async (name: string) => store.write(await store.read(`${prefix}.hpa.${namespace}.${name}`), content);
+    await pMap(names, copy, { concurrency: 4 });
   }
-  return { config, fillStores, namespace, url: prometheus.url };
+  async function fillStores(savedAt: Date) {
+    const { text, binary } = await store.read(`forewarm.hpa.${namespace}.llama-0`);
+    await copyToAll("forewarm", { text: { ...text, savedAt: savedAt.toISOString() }, binary });
+    return sum(Object.values(binary), ({ length }) => length);
+  }
+  async function fillJournals() {
+    const [journal, target] = [memoryStore(), targetOf({ capacity: 4 })];
+    const startMs = alignDown(Date.now(), HOUR_MS) - JOURNAL_DAYS * DAY_MS;
+    const traffic = generateTraffic({
+      startMs,
+      days: JOURNAL_DAYS,
+      stepMs: MINUTE_MS,
+      shape: ({ hour }) => demand(hour),
+    });
+    for (let minute = 5; minute < traffic.rates.length; minute += 5) {
+      const running = Math.ceil(traffic.rates[minute] / 3);
+      await recordTick(journal, target, startMs + minute * MINUTE_MS, { demand: traffic, running });
+    }
+    for (const [name, content] of journal.entries) await copyToAll(name.split(".hpa.")[0], content);
+  }
+  return { config, fillStores, fillJournals, namespace, url: prometheus.url };
 }
 
 /** Seconds from all ticks falling due to the last one's end. */
@@ -99,18 +126,23 @@ async function timeWorkers(count: number, config: string[]) {
 }
 
 it("commands against the real servers", async () => {
-  const { config, fillStores, namespace, url } = await setUp();
+  const { config, fillStores, fillJournals, namespace, url } = await setUp();
   const admin = { KUBECONFIG: plane.adminKubeconfig };
   const once = { runs: 1 };
   const rows: Record<string, object> = {
     "run, 1 target, first tick": await measure(["run", ...config(1)], admin, once),
   };
   console.log(`A store of ${DAYS} days takes ${Math.round((await fillStores(new Date())) / 1024)} KiB.`);
+  await fillJournals();
   for (const count of [1, 2])
     rows[`${count} worker(s), ${MANY} targets`] = await timeWorkers(count, config(MANY, "1h"));
   await fillStores(new Date(0));
   rows[`run, ${MANY} targets, writing every store`] = await measure(["run", ...config(MANY)], admin, once);
   rows[`run, ${MANY} targets`] = await measure(["run", ...config(MANY)], admin, once);
+  rows[`run, ${MANY} targets in ten pools`] = await measure(["run", ...config(MANY, "5m", 10)], admin, once);
+  rows[`plan, ${MANY} targets`] = await measure(["plan", ...config(MANY)], admin, once);
+  const month = ["report", "--from", isoTime(Date.now() - 31 * DAY_MS).slice(0, 10)];
+  rows[`report of a month, ${MANY} targets`] = await measure([...month, ...config(MANY)], admin, once);
   const hanging = await apiProxy(plane.adminKubeconfig, ({ url: path }) =>
     path!.endsWith("autoscalers/llama-0") ? "hang" : undefined,
   );
@@ -124,6 +156,9 @@ it("commands against the real servers", async () => {
     ["run"],
     ["plan"],
     ["report"],
+    month,
+    ["why"],
+    ["validate"],
     ["doctor"],
     ["backtest"],
     ["pin", "--for", "1h"],
@@ -131,7 +166,7 @@ it("commands against the real servers", async () => {
     ["restore", "--force"],
   ]) {
     for (const count of [1, 10]) {
-      rows[`${words[0]}, ${count} target(s)`] = await measure([...words, ...config(count)], admin, {
+      rows[`${words.slice(0, 2).join(" ")}, ${count} target(s)`] = await measure([...words, ...config(count)], admin, {
         runs: words[0] === "run" ? 3 : 1,
       });
     }
