@@ -205,6 +205,16 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     expect(requests).toBe(asked);
   });
 
+  it("goes on asking a server that is slow for some queries only", async () => {
+    const url = await serve((request, response) => {
+      if (!request.url.includes("slow")) response.end(JSON.stringify({ data: { result: [] } }));
+    });
+    const server = connectPrometheus({ url, headers: {}, timeoutMs: 1000 });
+    const ask = (query: string) => server.range(query, { firstMs: NOW_MS, lastMs: NOW_MS, stepMs: MINUTE_MS });
+    await Promise.all(Array.from({ length: 6 }, () => expect(ask("slow")).rejects.toThrow("no answer")));
+    expect(await ask("up")).toEqual([]);
+  });
+
   it("reads the KV cache under its old name, and counts only requests that wait for room", async () => {
     const { columns } = (await read({ model: "sleepy", capacity: undefined })).measurements;
     expect([columns.kvCacheUse.at(-1), columns.meanWaiting.at(-1)]).toEqual([0.5, 2]);

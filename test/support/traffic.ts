@@ -39,3 +39,32 @@ export function requestCounters(series: Series, labels: Record<string, string>, 
 
 export const relabelled = (series: StoredSeries[], labels: Record<string, string>) =>
   series.map((each) => ({ ...each, labels: { ...each.labels, ...labels } }));
+
+interface Scrape {
+  labels: Record<string, string>;
+  fromMs: number;
+  toMs: number;
+  /** Requests a second in the minute that holds a time. */
+  rps: number | ((timeMs: number) => number);
+  everyMs?: number;
+  /** How long before a whole interval the scrapes fall. */
+  offsetMs?: number;
+  isMissed?: (timeMs: number) => boolean;
+  names?: Record<string, number>;
+}
+
+/** One engine as one scrape job sees it. `names` gives each counter's growth for one request. */
+export function scrapedEngine(scrape: Scrape): StoredSeries[] {
+  const { labels, fromMs, toMs, rps, everyMs = SCRAPE_MS, offsetMs = 0, isMissed = () => false } = scrape;
+  const samples: [number, number][] = [];
+  let total = 1000;
+  for (let timeMs = fromMs + everyMs - offsetMs; timeMs <= toMs; timeMs += everyMs) {
+    total += ((typeof rps === "number" ? rps : rps(timeMs - 1)) * everyMs) / 1000;
+    if (!isMissed(timeMs)) samples.push([timeMs, total]);
+  }
+  return Object.entries(scrape.names ?? { "vllm:request_success_total": 1 }).map(([name, each]) => ({
+    name,
+    labels,
+    samples: samples.map(([timeMs, requests]) => [timeMs, requests * each]),
+  }));
+}

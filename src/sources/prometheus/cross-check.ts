@@ -54,11 +54,10 @@ export function crossCheck(
   const replicas = (columns.replicas = new Float64Array(length).fill(NaN));
   const usualScrapes = Math.floor(MINUTE_MS / scrapeMs);
   // The minutes on either side show how often these series are scraped at present, which may be less than usual.
-  const isCutShort = (minute: number): boolean =>
-    !(
-      scrapes[minute]! >=
-      ENOUGH_SCRAPES * Math.min(usualScrapes, Math.max(scrapes[minute - 1] || 0, scrapes[minute + 1] || 0))
-    );
+  const isCutShort = (minute: number): boolean => {
+    const nearby = Math.max(scrapes[minute - 1] || 0, scrapes[minute + 1] || 0);
+    return Number.isNaN(scrapedReplicas[minute]) || scrapes[minute]! < ENOUGH_SCRAPES * Math.min(usualScrapes, nearby);
+  };
   const shortfalls: Shortfall[] = [];
   for (let step = 0; step * MINUTES_PER_STEP < scrapes.length; step++) {
     const [first, endMs] = [step * MINUTES_PER_STEP, startMs + (step + 1) * STEP_MS];

@@ -1,6 +1,6 @@
 import { STEP_MS } from "../../learning/measurements.ts";
 import type { ModelDemand } from "../../target.ts";
-import { MINUTE_MS, type TimeRange } from "../../time.ts";
+import { MINUTE_MS, SECOND_MS, type TimeRange } from "../../time.ts";
 import { instant, type Prometheus } from "./client.ts";
 import { type Labels, NAMESPACE_LABELS } from "./labels.ts";
 import { COUNTER_SUFFIXES, metricName } from "./metrics.ts";
@@ -19,6 +19,9 @@ export interface Probe {
   found: FoundSeries[];
   scrapeMs: number;
 }
+
+/** A count of scrapes may be one too high, so the interval is rounded up to one of these. */
+const USUAL_INTERVALS_MS = [5, 10, 15, 20, 30, 60, 120, 300].map((seconds) => seconds * SECOND_MS);
 
 /** Lists the label sets that a model's request counter had in a period, without their samples. */
 export async function probe(
@@ -46,7 +49,7 @@ export async function probe(
   };
   const results = await queryAll(prometheus, queries, instant(toMs));
   const serving = new Set(results.serving?.map(({ labels }) => describeLabels(labels)));
-  const scrapesPerStep = results.scrapesPerStep?.[0]?.samples[0]?.[1];
+  const scrapesPerStep = results.scrapesPerStep?.[0]?.samples[0]?.[1] ?? 0;
   return {
     found: COUNTER_SUFFIXES.flatMap((counterSuffix) =>
       (results[`named${counterSuffix}`] ?? []).map(({ labels }) => ({
@@ -55,6 +58,6 @@ export async function probe(
         isServing: serving.has(describeLabels(labels)),
       })),
     ),
-    scrapeMs: scrapesPerStep ? STEP_MS / scrapesPerStep : MINUTE_MS,
+    scrapeMs: USUAL_INTERVALS_MS.find((each) => each * scrapesPerStep >= STEP_MS) ?? MINUTE_MS,
   };
 }

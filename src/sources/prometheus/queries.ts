@@ -1,12 +1,9 @@
 import { type ColumnName, type MinuteColumnName, STEP_MS } from "../../learning/measurements.ts";
-import { MINUTE_MS } from "../../time.ts";
+import { MINUTE_MS, SECOND_MS } from "../../time.ts";
 import { SCRAPER_LABELS } from "./labels.ts";
 import type { VllmMetric } from "./metrics.ts";
 import { anyOf, duration, labelList } from "./promql.ts";
 import { eachSeries, type ModelSeries, type Reading, replicaCount, total } from "./series.ts";
-
-type SeriesName = Pick<ModelSeries, "models" | "metricPrefix" | "labels" | "scope">;
-export type { SeriesName as ModelSeries };
 
 type Queries<Name extends string> = Partial<Record<Name, string | undefined>>;
 type Apply = (selector: string) => string;
@@ -20,13 +17,29 @@ function over(name: string, windowMs: number): Apply {
 
 const stepRate = over("rate", STEP_MS);
 
+/** A minute, or the scrape interval if that is longer. */
+function scrapeWindowMs({ scrapeMs }: ModelSeries): number {
+  return Math.max(MINUTE_MS, scrapeMs);
+}
+
+/** The series that have a sample in the last minute. Prometheus 2 includes a range's start, so a range cannot say this. */
+function isFresh(series: ModelSeries): Apply {
+  return (selector) => `timestamp(${selector}) > time() - ${scrapeWindowMs(series) / SECOND_MS}`;
+}
+
 /**
- * A rate runs from the first sample in its window to the last, so a window of one minute plus one scrape interval
+ * A rate runs from the first sample in its window to the last, so a window just short of a minute plus a scrape interval
  * covers one minute. The wider window is for series that are scraped less often, or missed a scrape.
  */
-function minuteRate({ scrapeMs }: ModelSeries): Apply {
-  const longerMs = Math.max(MINUTE_MS, scrapeMs);
-  return (selector) => anyOf([longerMs + scrapeMs, 2 * longerMs].map((windowMs) => over("rate", windowMs)(selector)));
+function minuteWindows(series: ModelSeries): [exact: Apply, wider: Apply] {
+  const windowMs = scrapeWindowMs(series);
+  return [over("rate", windowMs + series.scrapeMs - SECOND_MS), over("rate", 2 * windowMs)];
+}
+
+/** The wider window must not revive a pod that has stopped, since its traffic is already counted at the other pods. */
+function minuteRate(series: ModelSeries): Apply {
+  const [exact, wider] = minuteWindows(series);
+  return (selector) => `(${exact(selector)} or ${wider(selector)} and ${isFresh(series)(selector)})`;
 }
 
 function ratio(series: ModelSeries, above: Reading, below: Reading): string {
@@ -99,11 +112,14 @@ export function healthQueries(series: ModelSeries): Queries<ColumnName> {
 export function minuteQueries(series: ModelSeries): Queries<MinuteColumnName | CoverageColumn> {
   const rate = minuteRate(series);
   const rateOf = (metric: VllmMetric): string => total(series, { metric, apply: rate });
-  const scrapeWindowMs = Math.max(MINUTE_MS, series.scrapeMs);
-  const scrapes = (["running", "requests"] as const).map((metric) => ({
-    metric,
-    apply: over("count_over_time", scrapeWindowMs),
-  }));
+  const windowMs = scrapeWindowMs(series);
+  const shareRate = (selector: string): string => anyOf(minuteWindows(series).map((apply) => apply(selector)));
+  // Older vLLM has no request counter until a request has finished.
+  const ofAnyPod = (apply: Apply): Reading[] => [
+    { metric: "running", apply },
+    { metric: "requests", apply },
+  ];
+  const scrapes = ofAnyPod(over("count_over_time", windowMs)).map((reading) => eachSeries(series, reading));
   // Where tokens are counted, requests are needed only to compare them with arrivals.
   const [prompt, generated] = [
     eachSeries(series, { metric: "promptTokens" }),
@@ -111,13 +127,13 @@ export function minuteQueries(series: ModelSeries): Queries<MinuteColumnName | C
   ];
   const ifNeeded = series.arrivals ? "" : ` unless on() (count(${prompt}) and count(${generated}))`;
   return {
-    computedPromptTokens: `${rateOf("promptTokens")} * (1 - (${cachedShare(series, rate, scrapeWindowMs)} or vector(0)))`,
+    computedPromptTokens: `${rateOf("promptTokens")} * (1 - (${cachedShare(series, shareRate, windowMs)} or vector(0)))`,
     generatedTokens: rateOf("generatedTokens"),
     waiting: waiting((reading) => total(series, reading)),
     arrivals: arrivals(series, rate),
     requests: rateOf("requests") + ifNeeded,
     running: total(series, { metric: "running" }) + ifNeeded,
-    scrapedReplicas: replicaCount(series, scrapes),
-    scrapes: `max(${anyOf(scrapes.map((reading) => eachSeries(series, reading)))})`,
+    scrapedReplicas: replicaCount(series, ofAnyPod(isFresh(series))),
+    scrapes: `max(${anyOf(scrapes)})`,
   };
 }
