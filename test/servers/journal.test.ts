@@ -50,7 +50,7 @@ function podWatcher(namespace: string) {
 
 describe.skipIf(!plane)("the journal", { timeout: 400_000 }, () => {
   it("agrees with the cluster after three days with a pin, a revert and outages", async () => {
-    const samples = range(-72, 80, 1 / 12).map((hour) => [Math.round(at(hour)), demandIn(hour - 1 / 24)]);
+    const samples = range(-72, 80, 1 / 60).map((hour) => [Math.round(at(hour)), demandIn(hour - 1 / 120)]);
     const prometheus = await startPrometheus([{ name: "demand", labels: {}, samples }]);
     onTestFinished(() => prometheus.stop());
     const llama = await createWorkload({
