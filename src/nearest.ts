@@ -1,6 +1,6 @@
 import leven from "leven";
 
-/** The candidate that a typing slip most likely meant, if any is close. */
+/** The candidate that a typo most likely meant, if any is close. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const typed = word.toLowerCase();
   const distance = (candidate: string): number => {

@@ -91,7 +91,7 @@ export const timezone: ValueKind<string> = {
   expected: "a time zone such as Europe/Berlin or UTC",
   parse(text) {
     if (text.toUpperCase() === "UTC") return "UTC";
-    // Abbreviations mislead: "EST" has no summer time, and "IST" is three different zones.
+    // Abbreviations are ambiguous: "EST" has no summer time, and "IST" is three different zones.
     return text.includes("/") && IANAZone.isValidZone(text) ? text : undefined;
   },
 };

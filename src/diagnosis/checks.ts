@@ -13,7 +13,7 @@ export function checkHistory({ rates, stepMs }: Series): Finding {
   const knownMs = rates.filter((rate) => !Number.isNaN(rate)).length * stepMs;
   const amount = `There is history for ${span(knownMs)}`;
   if (knownMs >= 7 * DAY_MS) return { code: "history", level: "ok", message: `${amount}.` };
-  const message = `${amount}, and a weekly pattern takes 7 days. Keep observe: true meanwhile; each run adds to it.`;
+  const message = `${amount}, and learning a weekly pattern needs 7 days. Keep observe: true until then.`;
   return { code: "short-history", level: "warning", message };
 }
 

@@ -3,7 +3,7 @@ import { type Notice, NOTICE_STATUS } from "../floor/reasons.ts";
 export interface Finding {
   code: string;
   level: "ok" | "warning" | "failure";
-  /** For anything but "ok", it ends in what to do. */
+  /** A warning or a failure also says what to do. */
   message: string;
   /** YAML to paste. */
   snippet?: string;

@@ -6,13 +6,13 @@ import { DAY_MS } from "../time.ts";
 import { dayAndTime } from "../wording.ts";
 import { type Claim, type Notice, type Reason, type Status, statusOf } from "./reasons.ts";
 
-/** What a decision rested on. Rates are in requests a second. */
+/** What a decision was based on. Rates are in requests a second. */
 export interface Basis {
   /** The models that made the forecast; absent where there was none. */
   models: string[] | undefined;
   expected: number | undefined;
   upper: number | undefined;
-  /** What was expected for the stretch that has just ended, less what came. */
+  /** The demand expected for the time that has just ended, minus the actual demand. */
   error: number | undefined;
   capacity: number | undefined;
   coldStartSeconds: number;

@@ -5,13 +5,13 @@ import { counted, dayAndTime } from "../wording.ts";
 import { instantsOf, zoneOffsets } from "../zone.ts";
 import type { Claim } from "./reasons.ts";
 
-/** A stretch of time for which a person asked for replicas. */
+/** A range of time for which a person asked for replicas. */
 export interface CalendarWindow extends DatedEvent {
   kind: "schedule" | "event";
   timezone: string;
 }
 
-/** A time that a clock change repeats has two instants. One that it skips comes as much later. */
+/** A wall-clock time that a clock change repeats has two instants. A skipped 02:30 is read as 03:30. */
 function instantsAt(wallMs: number, timezone: string): number[] {
   const instants = instantsOf(wallMs, timezone);
   return instants.length > 0 ? instants : [wallMs - zoneOffsets(timezone)(wallMs - DAY_MS)];
@@ -22,7 +22,7 @@ function windowOn(schedule: Schedule, dateMs: number): CalendarWindow[] {
   const { name, minReplicas, timezone, fromMinute, toMinute, weekdays, holidays } = schedule;
   if (!weekdays.includes(new Date(dateMs).getUTCDay() || 7)) return [];
   if (holidayOn(holidays, dateMs / DAY_MS) === "all") return [];
-  // A repeated time counts at its widest: the first start and the last end.
+  // If a time is repeated, the window takes the earlier start and the later end.
   const fromMs = instantsAt(dateMs + fromMinute * MINUTE_MS, timezone)[0]!;
   const toMs = instantsAt(dateMs + toMinute * MINUTE_MS + (toMinute > fromMinute ? 0 : DAY_MS), timezone).at(-1)!;
   return [{ kind: "schedule", name, minReplicas, timezone, fromMs, toMs }];
@@ -30,7 +30,7 @@ function windowOn(schedule: Schedule, dateMs: number): CalendarWindow[] {
 
 function scheduleWindows(schedule: Schedule, range: TimeRange): CalendarWindow[] {
   const windows: CalendarWindow[] = [];
-  // Two days back and one on allow for an overnight window in any zone.
+  // The extra days before and after are for overnight windows and for time zones.
   for (let dateMs = alignDown(range.fromMs, DAY_MS) - 2 * DAY_MS; dateMs < range.toMs + DAY_MS; dateMs += DAY_MS) {
     windows.push(...windowOn(schedule, dateMs));
   }

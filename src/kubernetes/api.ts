@@ -33,10 +33,10 @@ export function connectKubernetes(): Kubernetes {
   try {
     config.loadFromDefault();
   } catch (error) {
-    // A YAML error goes on to quote the file, which holds credentials.
+    // The later lines of a YAML error quote the file, which holds credentials.
     throw new TargetError("no-cluster", `Cannot read the kubeconfig: ${messageOf(error).split("\n")[0]}. ${advice}`);
   }
-  // With nothing found, the library makes up a cluster on localhost:8080.
+  // If it finds no kubeconfig, the library assumes a cluster on localhost:8080.
   const server = config.getCurrentCluster()?.server;
   if (!server || (config.getCurrentContext() === "loaded-context" && server === "http://localhost:8080")) {
     throw new TargetError("no-cluster", `No Kubernetes cluster is configured. ${advice}`);
@@ -52,7 +52,7 @@ export function connectKubernetes(): Kubernetes {
   };
 }
 
-/** The client makes a new agent, and so a TLS handshake, for each request. One is kept for as long as its credentials hold. */
+/** The client makes a new agent, and so a TLS handshake, for each request. This reuses one until the credentials change. */
 function reuseConnections(config: KubeConfig): void {
   const authenticate = config.applySecurityAuthentication.bind(config);
   let kept: { credentials: string; agent: Agent } | undefined;

@@ -16,7 +16,7 @@ export interface Address {
 /** The requests that Forewarm makes of an object that someone else deploys. */
 export interface Handle<Body> {
   read(): Promise<Body>;
-  /** An object is a merge patch, and a list a JSON patch. */
+  /** Sends an array as a JSON patch, and any other body as a merge patch. */
   patch(body: object): Promise<Body>;
   /**
    * Removes Forewarm's managedFields entries and leaves the values, so that the user's server-side apply does not conflict.
@@ -65,7 +65,7 @@ export function handleFor<Body>(api: Kubernetes, description: string, requests: 
       if (replacement) operations.push({ op: "add", path: "/metadata/managedFields/-", value: replacement });
       if (operations.length > 0) await patch(operations);
     };
-    // Another writer may have reordered the entries, which fails the test.
+    // Another writer may have reordered the entries, which fails the JSON patch's test operation.
     await pRetry(attempt, {
       retries: 3,
       minTimeout: 20,

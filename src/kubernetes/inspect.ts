@@ -27,7 +27,7 @@ function deployerOf(
   { metadata: { labels, annotations, managedFields } }: KubernetesObject,
   floorField: string,
 ): Deployer | undefined {
-  // Who applied which field shows that a manifest leaves the floor out, but only until we have written it.
+  // managedFields can show that a manifest leaves the floor out, but only until Forewarm first writes the floor.
   const appliers = managedFields.filter(({ operation }) => operation === "Apply");
   const setsFloor = JSON.stringify(appliers).includes(`"f:${floorField}"`);
   if (appliers.length > 0 && !setsFloor && !(STATE_ANNOTATION in annotations)) return undefined;
@@ -62,7 +62,13 @@ async function permissions(api: Kubernetes, object: ObjectReference, storeNamesp
   }
   return findings.length > 0
     ? findings
-    : [{ code: "permissions", level: "ok", message: "These credentials may make every write." }];
+    : [
+        {
+          code: "permissions",
+          level: "ok",
+          message: "These credentials have the write permissions that Forewarm needs.",
+        },
+      ];
 }
 
 export function createInspector(api: Kubernetes, storeNamespace = api.ownNamespace): Inspector {
