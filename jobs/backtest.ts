@@ -10,12 +10,15 @@ import { observeReadOnly } from "../src/tick/observe.ts";
 import { type ObservedGroup, observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 
+const NEEDS_POOL_SIZE =
+  "To backtest a pool without reading the cluster, set its gpus, and gpusPerReplica on its targets.";
+
 function backtestGroup({ observations, supply }: ObservedGroup, request: BacktestRequest): FleetBacktest {
   try {
     const members = observations.map(replayable);
     if (!supply || members.length === 0)
       return { results: members.map((member) => backtestAlone(member, request)), pools: [] };
-    if (supply.unknown) throw new TargetError(supply.unknown.code, supply.unknown.message);
+    if (supply.unknown) throw new TargetError(supply.unknown.code, `${supply.unknown.message} ${NEEDS_POOL_SIZE}`);
     const pool = backtestPool(members, supply, request);
     return { results: pool.members, pools: [pool] };
   } catch (error) {

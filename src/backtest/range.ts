@@ -15,10 +15,16 @@ function defaultStart(histories: readonly Series[], startMs: number, endMs: numb
 }
 
 /** The time to replay for targets that are replayed together. It starts at a tick. */
-export function replayRange(histories: readonly Series[], target: TargetConfig, wantedMs?: number): TimeRange {
+export function replayRange(
+  histories: readonly Series[],
+  target: TargetConfig,
+  wantedMs?: number,
+  longestDefaultMs = Infinity,
+): TimeRange {
   const startMs = min(histories, (series) => series.startMs)!;
   const toMs = max(histories, (series) => sampleTime(series, series.rates.length - 1))!;
-  const fromMs = tickOf(target, (wantedMs ?? defaultStart(histories, startMs, toMs)) + target.intervalMs - 1);
+  const earliestMs = wantedMs ?? Math.max(defaultStart(histories, startMs, toMs), toMs - longestDefaultMs);
+  const fromMs = tickOf(target, earliestMs + target.intervalMs - 1);
   if (fromMs > startMs && fromMs + target.intervalMs <= toMs) return { fromMs, toMs };
   const history = `${isoTime(startMs)} to ${isoTime(toMs)}`;
   const message = `There is nothing to replay from ${isoTime(fromMs)}: the history runs from ${history}. Set --from inside it, with some history before it to learn from.`;

@@ -1,5 +1,5 @@
-import { max, mean, sum } from "d3-array";
 import type { Supply } from "../../pool/types.ts";
+import { DAY_MS } from "../../time.ts";
 import { type Candidate, choose } from "../choose.ts";
 import { mayAdvise } from "../compare.ts";
 import { obstacleTo } from "../evidence.ts";
@@ -7,12 +7,13 @@ import { withFixedReplicas } from "../policies.ts";
 import { replayRange } from "../range.ts";
 import { type Backtest, backtestOf, type BacktestRequest, type Replayable } from "../result.ts";
 import { asToday, type Scenario, scenarioOf } from "../scenario.ts";
-import { simulate, type Simulated } from "../simulation/simulate.ts";
+import type { Simulated } from "../simulation/simulate.ts";
 import { type Totals, totalsOf, weightedMean } from "../totals.ts";
 import { type Outcome, THRESHOLDS, type Trial, trialsOf } from "../trial.ts";
 import type { Advice } from "../verdict.ts";
 import { fixedSplitter } from "./fixed-split.ts";
 import { poolReplayer } from "./floors.ts";
+import { smallestPool } from "./smallest.ts";
 import { poolVerdict } from "./verdict.ts";
 
 const POOL_POLICIES = ["hpa-alone", "fixed-split", "forewarm"] as const;
@@ -44,8 +45,8 @@ export type PoolBacktest = PoolComparison & { verdict: Advice };
 
 /** Forewarm's floors must be replayed for each threshold, so fewer are tried. Higher ones leave it more GPUs to share. */
 const FOREWARM_THRESHOLDS = [0.85, 1];
-/** The search for the smallest pool stops when it is within this share of the answer. */
-const SEARCH_PRECISION = 0.02;
+/** A pool is replayed about eight times, with all its forecasts in memory, so its default range is limited. */
+const LONGEST_DEFAULT_MS = 14 * DAY_MS;
 /** Keeps a late share that is almost zero from deciding between policies. */
 const NEGLIGIBLE_LATENESS = 0.001;
 
@@ -91,38 +92,10 @@ function chooseFor({ pool }: Supply, trials: PoolTrial[], today: PoolTrial): Poo
   return choose(trials.map(prepaid), prepaid(today))?.trial;
 }
 
-function mostGpusInUse({ members }: PoolTrial): number {
-  const { targets, poolGpus } = members[0]!.run;
-  const timelines = simulate(targets, poolGpus);
-  const inUse = (minute: number): number =>
-    sum(timelines, ({ replicas }, index) => replicas[minute]! * targets[index]!.gpusPerReplica);
-  return max(timelines[0]!.replicas, (_, minute) => inUse(minute))!;
-}
-
-/** A binary search. The size that it gives was simulated, and it had no more late requests than today. */
-function smallestPool(attempt: Trier, start: PoolTrial, today: PoolTrial, takenGpus: number): PoolTrial | undefined {
-  if (start.late > today.late) return undefined;
-  const meanGpus = sum(
-    start.members,
-    ({ simulated }) => simulated.gpusPerReplica * (mean(simulated.traffic.demand) ?? 0),
-  );
-  // The search starts at the mean demand that is served on time today, since a smaller pool could not serve that.
-  let [tooFew, enough] = [takenGpus + Math.max(0, Math.ceil(meanGpus * (1 - today.late)) - 1), start];
-  // A pool that is much too large is cut to what was used in one step.
-  const used = takenGpus + Math.ceil(mostGpusInUse(start));
-  while (enough.gpus - tooFew >= Math.max(2, SEARCH_PRECISION * enough.gpus)) {
-    const middle = Math.floor((tooFew + enough.gpus) / 2);
-    const trial = attempt(start.policy, start.threshold, used > tooFew ? Math.min(used, middle) : middle);
-    if (trial.late <= today.late) enough = trial;
-    else tooFew = trial.gpus;
-  }
-  return enough;
-}
-
 /** Backtests the members of a pool together, against the GPUs that the pool has for them. */
 export function backtestPool(observations: Replayable[], supply: Supply, request: BacktestRequest): PoolBacktest {
   const histories = observations.map(({ series }) => series);
-  const range = replayRange(histories, observations[0]!.target, request.fromMs);
+  const range = replayRange(histories, observations[0]!.target, request.fromMs, LONGEST_DEFAULT_MS);
   const scenarios = observations.map((each) => scenarioOf(each, each.series, range, request.hpa));
   const onTick = (timeMs: number, gpus: number): void =>
     request.onProgress?.(`${supply.pool.name}, ${gpus} GPUs`, (timeMs - range.fromMs) / (range.toMs - range.fromMs));
@@ -146,7 +119,8 @@ export function backtestPool(observations: Replayable[], supply: Supply, request
   const outcomes = trials.map((ofPolicy): PoolOutcome => {
     const present = ofPolicy[0]!;
     const tuned = ofPolicy.includes(advised) ? advised : (chooseFor(supply, ofPolicy, today) ?? present);
-    const smallest = obstacle ? undefined : smallestPool(attempt, tuned, today, supply.takenGpus);
+    const trySize = (gpus: number): PoolTrial => attempt(tuned.policy, tuned.threshold, gpus);
+    const smallest = obstacle ? undefined : smallestPool(tuned, today.late, supply.takenGpus, trySize);
     return { policy: present.policy, present, tuned, smallest };
   });
 

@@ -126,10 +126,20 @@ export function stackedGpus(backtests: readonly Backtest[], trials: Trial[], poo
   const runs = [...new Set(trials.map(({ run }) => run))];
   const timelines = new Map(runs.map((run) => [run, simulate(run.targets, run.poolGpus)]));
   const targets = backtests.map(({ name, range: replayed }, index) => {
-    const { run, simulated } = trials[index]!;
+    const { run, simulated, demandHours } = trials[index]!;
     const gpus = new Float64Array(minuteOf(replayed.toMs));
     gpus.set(timelines.get(run)![run.targets.indexOf(simulated)]!.replicas, minuteOf(replayed.fromMs));
-    return { name, gpus: gpus.map((replicas) => replicas * simulated.gpusPerReplica) };
+    const size = demandHours * simulated.gpusPerReplica;
+    return { name, size, gpus: gpus.map((replicas) => replicas * simulated.gpusPerReplica) };
   });
-  return gpuChart({ fromMs, stepMs: MINUTE_MS, timezone: backtests[0]!.target.timezone, targets, poolGpus });
+  // Demand is the same under every policy, so in this order a target has the same colour in each chart.
+  targets.sort((one, other) => other.size - one.size);
+  return gpuChart({
+    fromMs,
+    stepMs: MINUTE_MS,
+    timezone: backtests[0]!.target.timezone,
+    targets,
+    poolGpus,
+    isSorted: true,
+  });
 }
