@@ -10,20 +10,18 @@ import type { Outcome, Trial } from "../backtest/trial.ts";
 import { figure, percent, wholePercent } from "../wording.ts";
 import { money } from "./cost.ts";
 
-/** The tables of a backtest, for both the terminal and the page. */
+/** The tables of a backtest, for both the terminal and the page. The first column names the row. */
 export interface FigureTable {
   head: string[];
   rows: { cells: string[]; isMarked: boolean }[];
-  /** How many columns on the left hold words. The others hold figures. */
-  wordColumns: number;
 }
 
 function totalsHead({ cost }: Totals): string[] {
-  return ["GPU-hours", ...(cost === undefined ? [] : ["Cost"]), "Late", "Pod starts"];
+  return ["Late", "GPU-hours", ...(cost === undefined ? [] : ["Cost"]), "Pod starts"];
 }
 
 function totalsCells({ target }: Backtest, { gpuHours, cost, late, podStarts }: Totals): string[] {
-  return [figure(gpuHours), ...(cost === undefined ? [] : [money(target, cost)]), percent(late), figure(podStarts)];
+  return [percent(late), figure(gpuHours), ...(cost === undefined ? [] : [money(target, cost)]), figure(podStarts)];
 }
 
 /** "Forewarm, threshold 90%" */
@@ -57,7 +55,6 @@ export function policyTable(backtest: Backtest): FigureTable {
       ],
       isMarked: trial === backtest.advised,
     })),
-    wordColumns: 1,
   };
 }
 
@@ -82,7 +79,7 @@ export function optionTable(backtest: Backtest): FigureTable {
     return { cells: [name, ...totalsCells(backtest, totalsOf([backtest], [option]))], isMarked };
   };
   const head = ["Options for Forewarm", ...totalsHead(totalsOf([backtest], [today]))];
-  return { head, rows: options.map(row), wordColumns: 1 };
+  return { head, rows: options.map(row) };
 }
 
 export function poolTable({ outcomes, today, advised, members, supply, verdict }: PoolBacktest): FigureTable {
@@ -97,7 +94,6 @@ export function poolTable({ outcomes, today, advised, members, supply, verdict }
   return {
     head: ["Policy", ...totalsHead(today), "GPUs to match today"],
     rows: shownTrials(outcomes).map(row),
-    wordColumns: 1,
   };
 }
 
@@ -114,18 +110,17 @@ export function fleetTable(backtests: readonly Backtest[]): FigureTable {
     const { today, advised } = fleetTotals(members);
     const both = (format: (totals: Totals) => string): string => `${format(today)} -> ${format(advised)}`;
     return [
+      both(({ late }) => percent(late)),
       both(({ gpuHours }) => figure(gpuHours)),
       ...(withCost ? [`${figure(Math.round(today.cost!))} -> ${money(members[0]!.target, advised.cost!)}`] : []),
-      both(({ late }) => percent(late)),
       both(({ podStarts }) => figure(podStarts)),
     ];
   };
   return {
-    head: ["Target", "Advice", ...totalsHead(total.today)],
+    head: ["Target", ...totalsHead(total.today), "Advice"],
     rows: [
-      ...backtests.map((each) => ({ cells: [each.name, shortAdvice(each), ...cells([each])], isMarked: false })),
-      { cells: ["Total", "", ...cells(backtests)], isMarked: true },
+      ...backtests.map((each) => ({ cells: [each.name, ...cells([each]), shortAdvice(each)], isMarked: false })),
+      { cells: ["Total", ...cells(backtests), ""], isMarked: true },
     ],
-    wordColumns: 2,
   };
 }

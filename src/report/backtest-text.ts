@@ -9,10 +9,10 @@ import { type FigureTable, fleetTable, optionTable, policyTable, poolTable } fro
 import { resultText } from "./result-text.ts";
 import { type Colors, noticeLines, table } from "./terminal.ts";
 
-function tableText({ head, rows, wordColumns }: FigureTable, colors: Colors, notes: string[] = []): string {
+function tableText({ head, rows }: FigureTable, colors: Colors, notes: string[] = []): string {
   const cells = rows.map((row) => (row.isMarked ? row.cells.map(colors.green) : row.cells));
   const lines = notes.map((note) => colors.dim(`  ${note}`));
-  return [table(head, cells, range(wordColumns, head.length), colors), ...lines].join("\n");
+  return [table(head, cells, range(1, head.length), colors), ...lines].join("\n");
 }
 
 function heading(title: string, lines: string[], colors: Colors): string {

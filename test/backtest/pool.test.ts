@@ -54,6 +54,16 @@ describe("a pool whose models are busy at different hours", () => {
   });
 });
 
+it("says how often a pool was too small for the demand, and what the busiest minute needed", async () => {
+  const summaries = inPool({ gpus: 10 }).slice(2);
+  const { pools } = await run(summaries, { threshold: 1 });
+  const peakReplicas = Math.ceil(Math.max(...histories.get("summaries").rates.slice(-2 * 24 * 60)) / 4);
+  // The nightly job lasts four hours, which is a sixth of the day.
+  expect(pools[0].verdict.details.join(" ")).toMatch(
+    new RegExp(`too small for the demand in 16\\.\\d% of the minutes. The busiest minute needed ${peakReplicas} GPUs`),
+  );
+});
+
 it("replays the other members of a pool when one has no history", async () => {
   const empty = { ...defaultConfig("new"), replica: { capacityRps: 4, gpusPerReplica: 1 }, pool: configs[0].pool };
   const { results, pools } = await run([empty, configs[2]], { threshold: 1 });

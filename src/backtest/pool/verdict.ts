@@ -1,4 +1,4 @@
-import { greatest } from "d3-array";
+import { greatest, max, sum } from "d3-array";
 import { counted, percent, wholePercent } from "../../wording.ts";
 import { basisOf, coarseWarning, isCoarse } from "../evidence.ts";
 import { POLICY_NAMES } from "../policies.ts";
@@ -42,6 +42,22 @@ function worseOff({ members }: PoolComparison, trial: PoolTrial, when: string): 
   ];
 }
 
+/** No policy can help in a minute when the demand itself needs more GPUs than there are. */
+function shortage({ members, supply }: PoolComparison): string[] {
+  const needs = members[0]!.traffic.demand.map(
+    (_, minute) =>
+      supply.takenGpus +
+      sum(members, ({ traffic, resting, today }) => {
+        return today.simulated.gpusPerReplica * Math.max(resting, Math.ceil(traffic.demand[minute]! || 0));
+      }),
+  );
+  const share = needs.filter((gpus) => gpus > supply.gpus).length / needs.length;
+  if (share === 0) return [];
+  return [
+    `The pool was too small for the demand in ${percent(share)} of the minutes. The busiest minute needed ${counted(max(needs)!, "GPU")}.`,
+  ];
+}
+
 function buyingAnswer(pool: PoolComparison): string[] {
   const { outcomes, supply, today, advised } = pool;
   // The advised policy has no more late requests than today, so it always has a smallest pool.
@@ -66,6 +82,7 @@ export function poolVerdict(pool: PoolComparison, obstacle: string | undefined):
     details: [
       ...settings(pool),
       ...worseOff(pool, advised, "With this advice"),
+      ...shortage(pool),
       ...buyingAnswer(pool),
       ...coarseWarning(members.find(isCoarse) ?? members[0]!),
       basisOf(members[0]!),

@@ -13,9 +13,9 @@ import { bullets, type Child, element, page, table, targetSection } from "./page
 /** Later targets get tables but no charts, which keeps the page small. */
 const TARGETS_DRAWN = 10;
 
-function figures({ head, rows, wordColumns }: FigureTable): HTMLElement {
+function figures({ head, rows }: FigureTable): HTMLElement {
   const cells = rows.map((row) => row.cells);
-  return table(head, cells, (row) => rows.some((each) => each.cells === row && each.isMarked), wordColumns);
+  return table(head, cells, (row) => rows.some((each) => each.cells === row && each.isMarked));
 }
 
 function tiles(backtests: readonly Backtest[]): HTMLElement {
