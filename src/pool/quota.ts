@@ -10,12 +10,12 @@ export interface Quota {
 /** The limit that applies to targets whose pods ask for `resources`. */
 export function gpuLimit(quota: Quota, resources: readonly string[]): { hard: number; used: number } {
   const label = `the ResourceQuota ${quota.namespace}/${quota.name}`;
-  const names = [...new Set(resources.length > 0 ? resources : quota.limits.keys())];
+  const names = [...quota.limits.keys()].filter((name) => resources.length === 0 || resources.includes(name));
   if (names.length > 1) {
     const message = `The targets under ${label} could use several kinds of GPU (${names.join(", ")}). Give each kind its own pool.`;
     throw new TargetError("pool-unknown", message);
   }
-  const [name = "nvidia.com/gpu"] = names;
+  const name = names[0] ?? resources[0] ?? "nvidia.com/gpu";
   const limit = quota.limits.get(name);
   if (limit) return limit;
   const message = `There is no limit on requests.${name} in the status of ${label}. Add one, or give the pool gpus instead.`;

@@ -15,14 +15,17 @@ const PREVENTED_WEIGHT = 0.25;
 /** The chance of a surge beyond the forecast that reaches the plausible peak. One twice as high is 8 times rarer. */
 const SURGE_CHANCE = 0.001;
 /** A running replica is moved only for a gain of at least this, so that GPUs do not wander for nothing. */
-const SMALLEST_GAIN = 0.0007;
+const SMALLEST_GAIN = 0.0004;
+/** Where expected demand competes, a running replica has only this advantage, so that a priority of 2 decides. */
+const CONTESTED_KEEP_FACTOR = 1.4;
 
 /**
  * What a replica is worth, per GPU. Lateness is measured in GPU time, so a replica's size cancels out. The term for
  * the lateness that is left keeps an overloaded member from being abandoned because one more replica would not save it.
  */
 function valueOf(request: Request, replicas: number, lateWithout: number, lateWith: number): number {
-  const { plausiblePeak, held, keepFactor, priority } = request;
+  const { plausiblePeak, held, expected, priority } = request;
+  const keepFactor = replicas > expected ? request.keepFactor : Math.min(request.keepFactor, CONTESTED_KEEP_FACTOR);
   const surge = SURGE_CHANCE * Math.min(1, plausiblePeak / (replicas - 0.5)) ** 3;
   const gain = PREVENTED_WEIGHT * (lateWithout - lateWith) + lateWithout / replicas + surge;
   return priority * (replicas <= held && gain > 0 ? keepFactor * gain + SMALLEST_GAIN : gain);

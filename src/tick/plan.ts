@@ -47,8 +47,3 @@ export function planGroup(observations: readonly Observation[], supply?: Supply)
     ),
   );
 }
-
-/** The plan of one target as if it were in no pool. */
-export function planDay(observation: Observation): Plan {
-  return planGroup([observation])[0]!;
-}

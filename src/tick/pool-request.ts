@@ -8,7 +8,7 @@ import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { decide } from "./decide.ts";
 
 /** A cold start this long makes a running replica worth twice a new one. */
-const DOUBLING_COLD_START_MS = 10 * MINUTE_MS;
+const DOUBLING_COLD_START_MS = 5 * MINUTE_MS;
 
 type Needs = Pick<Request, "load" | "expected" | "wanted" | "isBlind" | "plausiblePeak" | "lateWith">;
 type Holdings = Pick<Request, "held" | "fixed" | "asked" | "committed" | "draining">;

@@ -66,7 +66,7 @@ describe.skipIf(!plane)("a pool", () => {
     expect(noon[1].floor).toBeGreaterThanOrEqual(7);
     expect(floorsOf(await tick("11:50"))).toEqual(floorsOf(noon));
 
-    const settings = { llama: { priority: 3 } };
+    const settings = { llama: { priority: 2 } };
     const [first, second] = await settle("15:50", { settings });
     expect(first.floor).toBeGreaterThanOrEqual(7);
     expect(second.floor).toBeGreaterThanOrEqual(2);
@@ -98,6 +98,19 @@ describe.skipIf(!plane)("a pool", () => {
     await kubectl("patch", "role", "forewarm", "--type=json", "-p", JSON.stringify(onlyQwen));
     const [llama, qwen] = await tick("11:50");
     expect([llama.reason, qwen.applied, qwen.reason]).toEqual(["forbidden", 10 - before, "capped-by-pool"]);
+  });
+
+  it("goes on when one member's workload is missing or asks for no GPU", async () => {
+    const { tick, kubectl } = await createPool({ gpus: 14 });
+    const noGpus = [{ op: "remove", path: "/spec/template/spec/containers/0/resources" }];
+    await kubectl("patch", "deployment", "qwen", "--type=json", "-p", JSON.stringify(noGpus));
+    const withoutGpus = await tick("08:50");
+    await kubectl("delete", "deployment", "qwen");
+    for (const [llama, qwen] of [withoutGpus, await tick("08:55")]) {
+      expect([llama.floor, qwen.floor, qwen.status]).toEqual([7, 1, "failed"]);
+      expect(codesOf(llama)).not.toContain("pool-unknown");
+      expect(codesOf(qwen)).toContain("pool-unknown");
+    }
   });
 
   it("raises nothing, and says why, while its quota cannot be read", async () => {
