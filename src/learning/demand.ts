@@ -1,3 +1,4 @@
+import { mean } from "d3-array";
 import type { Series } from "../series.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 import { ArrivalRatio } from "./arrival-ratio.ts";
@@ -67,7 +68,7 @@ function addArrivals({ stepMs, columns }: Grid, servedRps: Float64Array, demand:
     if (offered >= 0 && (isQueued || Number.isNaN(started) || ratio.isBehind(arrived, started))) {
       const isTypical = started > TYPICAL_SHARE * offered;
       const offeredRps = isTypical ? (servedRps[index]! * offered) / started : offered / seconds;
-      demand[index] = Math.max(servedRps[index]! || 0, offeredRps);
+      demand[index] = Math.max(Math.min(servedRps[index]!, demand[index]!) || 0, offeredRps);
     }
     if (!isQueued && started > 0) ratio.add(arrived, started);
   }
@@ -81,18 +82,28 @@ function addArrivals({ stepMs, columns }: Grid, servedRps: Float64Array, demand:
 function addHiddenDemand({ stepMs, columns }: Grid, servedRps: Float64Array, demand: Float64Array): void {
   const { waiting, arrivals } = columns;
   const [hour, day] = [HOUR_MS / stepMs, DAY_MS / stepMs];
-  const afterQueue = new Map<number, number>();
-  let saturated: number[] = [];
+  const clearedAt = new Map<number, number>();
+  const rateAfterQueue = (step: number): number => {
+    const cleared = clearedAt.get(step);
+    if (cleared === undefined) return 0;
+    // The step in which a queue clears is skipped: new replicas are scraped for only a part of it.
+    return mean(demand.subarray(cleared + 1, cleared + 1 + STEP_MS / stepMs)) ?? 0;
+  };
+  let queued: number[] = [];
   for (let index = 0; index < demand.length; index++) {
-    const isStanding = hasQueue(waiting, index, servedRps[index]!) && hasQueue(waiting, index - 1, servedRps[index]!);
-    if (isStanding && Number.isNaN(at(arrivals, index))) {
-      saturated.push(index);
-      if (waiting![index]! < DRAINING_SHARE * waiting![index - 1]!) continue;
-      const earlier = Math.max(afterQueue.get(index - day) ?? 0, afterQueue.get(index - 7 * day) ?? 0);
-      demand[index] = Math.max(demand[index]!, SATURATED_UPLIFT * servedRps[index]!, earlier);
-    } else if (saturated.length > 0) {
-      for (const step of saturated) if (index - step <= hour) afterQueue.set(step, demand[index]! || 0);
-      saturated = [];
+    if (hasQueue(waiting, index, servedRps[index]!) && Number.isNaN(at(arrivals, index))) {
+      queued.push(index);
+      if (waiting![index]! < DRAINING_SHARE * at(waiting, index - 1)) continue;
+      const upliftedRps = queued.length > 1 ? SATURATED_UPLIFT * servedRps[index]! : 0;
+      demand[index] = Math.max(
+        demand[index]!,
+        upliftedRps,
+        rateAfterQueue(index - day),
+        rateAfterQueue(index - 7 * day),
+      );
+    } else if (queued.length > 0) {
+      for (const step of queued) if (index - step <= hour) clearedAt.set(step, index);
+      queued = [];
     }
   }
 }
@@ -110,8 +121,9 @@ function demandOn(grid: Grid, mix: Mix): Float64Array {
   for (let index = 0; index < demand.length; index++) {
     const hasTokens = mix.tokens !== undefined && at(generatedTokens, index) >= 0;
     const added = growth(waiting, index) + (hasTokens ? 0 : growth(running, index));
-    // Replicas that work off a queue are needed, even if nothing arrives.
-    demand[index] = servedRps[index]! + Math.max(0, added) / seconds;
+    const offered = Math.max(0, servedRps[index]! + added / seconds);
+    // Replicas that work off a queue are still needed. But their speed is not demand, so it must not set a new peak.
+    demand[index] = added < 0 ? Math.max(offered, Math.min(servedRps[index]!, demand[index - 1]! || 0)) : offered;
   }
   if (arrivals) addArrivals(grid, servedRps, demand);
   if (waiting) addHiddenDemand(grid, servedRps, demand);

@@ -45,11 +45,17 @@ describe("a queue", () => {
     expect([...demandOf(3, { requests: () => 4, waiting: (minute) => (minute === 1 ? 240 : 0) })]).toEqual([4, 8, 4]);
   });
 
+  it("that new replicas work off quickly does not make a peak", () => {
+    const requests = (minute: number) => [4, 4, 4, 20, 8][minute]!;
+    const rates = demandOf(5, { requests, waiting: (minute) => [0, 360, 720, 0, 0][minute]! });
+    expect([...rates]).toEqual([4, 10, 10, 10, 8]);
+  });
+
   it("that clients give up on hides demand, which is taken from the end of the same queue a day earlier", () => {
     const isQueued = (minute: number) => minute % 1440 >= 540 && minute % 1440 < 550;
     const requests = (minute: number) => (isQueued(minute) ? 4 : minute % 1440 >= 550 ? 22 : 2);
     const rates = demandOf(2 * 1440, { requests, waiting: (minute) => (isQueued(minute) ? 240 : 0) });
-    expect([rates[545], rates[1440 + 539], rates[1440 + 545]]).toEqual([4.8, 2, 22]);
+    expect([rates[545], rates[1440 + 539], rates[1440 + 540], rates[1440 + 545]]).toEqual([4.8, 2, 22, 22]);
   });
 });
 
