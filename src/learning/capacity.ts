@@ -7,9 +7,6 @@ import { type Measurements, valueAt } from "./measurements.ts";
 import { type Mix, workPerRequest } from "./mix.ts";
 import type { Estimate, LearnedCapacity, Signal } from "./stored-capacity.ts";
 
-export { EVIDENCE_WINDOW_MS } from "./evidence.ts";
-export { CAPACITY_SIGNALS, type LearnedCapacity } from "./stored-capacity.ts";
-
 export interface CapacityInputs extends Goals {
   measurements: Measurements;
   mix: Mix;

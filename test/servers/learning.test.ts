@@ -127,7 +127,14 @@ describe.skipIf(!plane)("with generated vLLM metrics in Prometheus", () => {
     const llama = await workload({ model: "mixed", capacity: 12 });
     const [morning, evening] = [await llama.tick(END_MS - 18 * HOUR_MS), await llama.tick(END_MS - 6 * HOUR_MS)];
     expect(morning.floor).toBeGreaterThanOrEqual(2 * evening.floor!);
-    expect((morning.basis!.expected! + evening.basis!.expected!) / 2).toSatisfy((rps) => Math.abs(rps / 40 - 1) < 0.15);
+    // A request is 550 weighted tokens in the morning and 160 in the evening, so the usual one is 355.
+    for (const [hour, tokens] of [
+      [6, 550],
+      [18, 160],
+    ] as const) {
+      const peakRps = await demandOf({ model: "mixed", capacity: 12 }, hour, hour + 0.1);
+      expect(peakRps / ((40 * tokens) / 355)).toSatisfy((ratio) => ratio > 0.95 && ratio < 1.25);
+    }
   });
 });
 
