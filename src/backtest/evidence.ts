@@ -1,7 +1,8 @@
 import { count } from "d3-array";
 import { indexAt } from "../series.ts";
+import { pastForecasts } from "../tick/forecast.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time.ts";
-import { span } from "../wording.ts";
+import { span, wholePercent } from "../wording.ts";
 import type { Scenario } from "./scenario.ts";
 import { resolutionMs } from "./simulation/traffic.ts";
 
@@ -32,10 +33,15 @@ export function obstacleTo(scenario: Scenario): string | undefined {
 
 export function coarseWarning(scenario: Scenario): string[] {
   if (!isCoarse(scenario)) return [];
+  const { target, series, range } = scenario;
+  const first = pastForecasts(target, series)(range.fromMs);
+  const allowance =
+    first.kind === "forecast"
+      ? ` Forewarm adds ${wholePercent(first.demand.burstAllowance)} to its forecast for them.`
+      : "";
   return [
-    `The history is coarse: each sample is the mean of ${span(resolutionMs(scenario.series, scenario.range.fromMs))}, which hides short bursts. ` +
-      "More requests would be late than shown, so to be cautious a higher HPA threshold is not advised. " +
-      "One-minute history gives full advice.",
+    `The history is coarse: each sample is the mean of ${span(resolutionMs(series, range.fromMs))}, which hides short bursts.${allowance}`,
+    "More requests would be late than shown, so a higher HPA threshold is not advised. One-minute history gives full advice.",
   ];
 }
 

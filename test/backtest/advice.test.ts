@@ -110,7 +110,7 @@ describe("the advice", () => {
   ])("never raises the threshold on %s, and says why", async (_, series) => {
     const { verdict } = await backtested(series);
     expect(verdict.hpaTarget).toBeLessThanOrEqual(0.7);
-    expect(verdict.details.join(" ")).toContain("each sample is the mean of 5 minutes");
+    expect(verdict.details.join(" ")).toMatch(/each sample is the mean of 5 minutes.*Forewarm adds [1-9]\d*%/);
   });
 
   it("replays only the one-minute part of a history, and says how much is missing", async () => {
