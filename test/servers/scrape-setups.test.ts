@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { checkSeries, suggestSeries } from "../../src/diagnosis/series.ts";
 import { DEFAULT_AUTOSCALER } from "../../src/floor/autoscaler.ts";
@@ -55,7 +56,10 @@ const SETUPS = {
     ...direct({ job: "trial" }, { fromMs: ago(50), toMs: ago(20), everyMs: 15_000 }),
   ],
   "a second job knows only addresses": [...direct(), ...pods((_, instance) => ({ instance, job: "static" }))],
-  "the pods are both scraped and relayed": [...direct(), ...named("exported_namespace", "exported_pod", COLLECTOR)],
+  "the pods are both scraped and relayed": [
+    ...direct({}, { everyMs: 30_000 }),
+    ...named("exported_namespace", "exported_pod", COLLECTOR),
+  ],
   "each pod has two engines, scraped twice": ["pods", "service"].flatMap((job) =>
     halves({ engine: "0", job }, { engine: "1", job }),
   ),
@@ -303,9 +307,14 @@ describe.skipIf(!plane)("reading vLLM's series", () => {
   const backend = (change: (parameters: URLSearchParams) => string | undefined) =>
     serve(async (request, response) => {
       const url = new URL(request.url, prometheus.url);
-      const message = change(url.searchParams);
+      const form = new URLSearchParams(await text(request));
+      const message = request.url.length > 8000 ? "too long" : change(form.size > 0 ? form : url.searchParams);
       response.writeHead(message ? 400 : 200, { "content-type": "application/json" });
-      response.end(message ? JSON.stringify({ error: { code: 400, message } }) : await (await fetch(url)).text());
+      response.end(
+        message
+          ? JSON.stringify({ error: { code: 400, message } })
+          : await (await fetch(url, { method: "POST", body: form })).text(),
+      );
     });
 
   it("works within Google Managed Prometheus's limits, and quotes its errors", async () => {
@@ -327,7 +336,6 @@ describe.skipIf(!plane)("reading vLLM's series", () => {
   it("asks only for times that Thanos's frontend leaves alone, in URLs that a proxy accepts", async () => {
     const url = await backend((parameters) => {
       const [start, end, step] = ["start", "end", "step"].map((name) => Number(parameters.get(name)));
-      if (parameters.toString().length > 8000) return "too long";
       return start % step === 0 && end % step === 0 ? undefined : "not aligned";
     });
     const tickMs = NOW_MS + 150 * SECOND_MS;

@@ -149,7 +149,7 @@ describe.skipIf(!plane)("stored history", () => {
       response.end(await (await fetch(prometheus.url + request.url)).text());
     });
     expect(codesOf(await llama.tick(atHour(0), {}, failsForOld))).toContain("extras-not-read");
-    expect(await llama.knownDays(atHour(0), {}, failsForOld)).toBe(7);
+    expect(await llama.knownDays(atHour(0), {}, failsForOld)).toBe(8);
     expect(await llama.knownDays(atHour(0))).toBe(10);
   });
 

@@ -25,6 +25,8 @@ export interface Prometheus {
 /** A week of minutes. Prometheus allows 11,000. */
 const STEPS_PER_CHUNK = 10_080;
 const RETRIES = 2;
+/** Proxies commonly refuse a URL of over 8 KB. Others allow only GET, so POST is used only for a longer query. */
+const MAX_URL_PARAMETERS_LENGTH = 7500;
 /** When the server answers nothing at all, queries fail at once for this long, so that floors are not delayed. */
 const PAUSE_MS = 2 * MINUTE_MS;
 /** These ask Thanos and VictoriaMetrics for whole and fresh answers. Google's API rejects parameters it does not know. */
@@ -70,9 +72,11 @@ export function connectPrometheus(settings: PrometheusSettings): Prometheus {
     const sendWith = (more: object): Promise<LabelledSamples[]> => {
       const url = new URL(base);
       url.pathname = `${path}/api/v1/query_range`;
-      for (const [name, value] of Object.entries({ query, start, end, step, ...more }))
-        url.searchParams.set(name, String(value));
-      return request(settings, url, signal);
+      const form = new URLSearchParams();
+      for (const [name, value] of Object.entries({ query, start, end, step, ...more })) form.set(name, String(value));
+      if (form.toString().length > MAX_URL_PARAMETERS_LENGTH) return request(settings, { url, form }, signal);
+      for (const [name, value] of form) url.searchParams.set(name, value);
+      return request(settings, { url }, signal);
     };
     if (!takesOptionalParameters) return sendWith({});
     return sendWith(OPTIONAL_PARAMETERS).catch(async (error: unknown) => {

@@ -56,7 +56,7 @@ export function crossCheck(
   // The minutes on either side show how often these series are scraped at present, which may be less than usual.
   const isCutShort = (minute: number): boolean => {
     const nearby = Math.max(scrapes[minute - 1] || 0, scrapes[minute + 1] || 0);
-    return Number.isNaN(scrapedReplicas[minute]) || scrapes[minute]! < ENOUGH_SCRAPES * Math.min(usualScrapes, nearby);
+    return !(scrapes[minute]! >= ENOUGH_SCRAPES * Math.min(usualScrapes, nearby));
   };
   const shortfalls: Shortfall[] = [];
   for (let step = 0; step * MINUTES_PER_STEP < scrapes.length; step++) {

@@ -6,7 +6,7 @@ import { type Labels, NAMESPACE_LABELS } from "./labels.ts";
 import { COUNTER_SUFFIXES, metricName } from "./metrics.ts";
 import { anyOf, duration, matcher, queryAll } from "./promql.ts";
 import { describeLabels } from "./reply.ts";
-import { modelMatchers } from "./series.ts";
+import { modelMatchers, type Timing } from "./series.ts";
 
 export interface FoundSeries {
   labels: Labels;
@@ -17,7 +17,7 @@ export interface FoundSeries {
 
 export interface Probe {
   found: FoundSeries[];
-  scrapeMs: number;
+  timing: Timing;
 }
 
 /** A count of scrapes may be one too high, so the interval is rounded up to one of these. */
@@ -44,6 +44,8 @@ export async function probe(
   const periodMs = toMs - fromMs;
   const queries: Record<string, string> = {
     ...Object.fromEntries(COUNTER_SUFFIXES.map((suffix) => [`named${suffix}`, list(scrapes(periodMs, [suffix]))])),
+    // This is 90 on a server that uses only the samples in the range.
+    startsBeforeRange: "delta(vector(time())[90s:1m]) == 120",
     serving: list(scrapes(STEP_MS)),
     scrapesPerStep: `max_over_time(max(${scrapes(STEP_MS)})[${duration(periodMs)}:${duration(STEP_MS)}])`,
   };
@@ -58,6 +60,9 @@ export async function probe(
         isServing: serving.has(describeLabels(labels)),
       })),
     ),
-    scrapeMs: USUAL_INTERVALS_MS.find((each) => each * scrapesPerStep >= STEP_MS) ?? MINUTE_MS,
+    timing: {
+      startsBeforeRange: results.startsBeforeRange !== undefined,
+      scrapeMs: USUAL_INTERVALS_MS.find((each) => each * scrapesPerStep >= STEP_MS) ?? MINUTE_MS,
+    },
   };
 }

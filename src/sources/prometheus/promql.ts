@@ -3,7 +3,7 @@ import type { Prometheus, QueryRange } from "./client.ts";
 import type { LabelledSamples } from "./reply.ts";
 
 const COLUMN_LABEL = "forewarm_column";
-/** Proxies commonly refuse a request line of over 8 KB. */
+/** Short enough for the client to send as a GET. */
 const MAX_ENCODED_LENGTH = 7000;
 
 /** Prometheus 3 allows any character in a label's name, if the name is quoted. */
@@ -34,7 +34,7 @@ export function matchers(labels: Record<string, string[]>): string[] {
 }
 
 export function duration(lengthMs: number): string {
-  return `${Math.round(lengthMs / SECOND_MS)}s`;
+  return lengthMs % SECOND_MS === 0 ? `${lengthMs / SECOND_MS}s` : `${lengthMs}ms`;
 }
 
 /** Where two of the expressions give a series with the same labels, the first one wins. */

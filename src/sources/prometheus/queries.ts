@@ -1,5 +1,5 @@
 import { type ColumnName, type MinuteColumnName, STEP_MS } from "../../learning/measurements.ts";
-import { MINUTE_MS, SECOND_MS } from "../../time.ts";
+import { MINUTE_MS } from "../../time.ts";
 import { SCRAPER_LABELS } from "./labels.ts";
 import type { VllmMetric } from "./metrics.ts";
 import { anyOf, duration, labelList } from "./promql.ts";
@@ -17,29 +17,29 @@ function over(name: string, windowMs: number): Apply {
 
 const stepRate = over("rate", STEP_MS);
 
+/** Prometheus 2 includes a sample at the very start of a range, and later versions do not. This makes them agree. */
+const JUST_UNDER_MS = 1;
+
 /** A minute, or the scrape interval if that is longer. */
 function scrapeWindowMs({ scrapeMs }: ModelSeries): number {
   return Math.max(MINUTE_MS, scrapeMs);
 }
 
-/** The series that have a sample in the last minute. Prometheus 2 includes a range's start, so a range cannot say this. */
-function isFresh(series: ModelSeries): Apply {
-  return (selector) => `timestamp(${selector}) > time() - ${scrapeWindowMs(series) / SECOND_MS}`;
+function scrapesInMinute(series: ModelSeries): Apply {
+  return over("count_over_time", scrapeWindowMs(series) - JUST_UNDER_MS);
 }
 
 /**
- * A rate runs from the first sample in its window to the last, so a window just short of a minute plus a scrape interval
- * covers one minute. The wider window is for series that are scraped less often, or missed a scrape.
+ * In Prometheus, a rate runs from the first sample in its window to the last. So a window of a minute plus one scrape
+ * interval covers one minute. A wider window serves series that are scraped less often, or missed a scrape. It must
+ * not revive a pod that has stopped, whose traffic is already counted at the other pods.
  */
-function minuteWindows(series: ModelSeries): [exact: Apply, wider: Apply] {
-  const windowMs = scrapeWindowMs(series);
-  return [over("rate", windowMs + series.scrapeMs - SECOND_MS), over("rate", 2 * windowMs)];
-}
-
-/** The wider window must not revive a pod that has stopped, since its traffic is already counted at the other pods. */
 function minuteRate(series: ModelSeries): Apply {
-  const [exact, wider] = minuteWindows(series);
-  return (selector) => `(${exact(selector)} or ${wider(selector)} and ${isFresh(series)(selector)})`;
+  const exactMs = scrapeWindowMs(series) + (series.startsBeforeRange ? 0 : series.scrapeMs);
+  const widerMs = 2 * scrapeWindowMs(series);
+  const [exact, wider] = [over("rate", exactMs - JUST_UNDER_MS), over("rate", widerMs - JUST_UNDER_MS)];
+  if (exactMs === widerMs) return exact;
+  return (selector) => `(${exact(selector)} or ${wider(selector)} and ${scrapesInMinute(series)(selector)})`;
 }
 
 function ratio(series: ModelSeries, above: Reading, below: Reading): string {
@@ -112,14 +112,8 @@ export function healthQueries(series: ModelSeries): Queries<ColumnName> {
 export function minuteQueries(series: ModelSeries): Queries<MinuteColumnName | CoverageColumn> {
   const rate = minuteRate(series);
   const rateOf = (metric: VllmMetric): string => total(series, { metric, apply: rate });
-  const windowMs = scrapeWindowMs(series);
-  const shareRate = (selector: string): string => anyOf(minuteWindows(series).map((apply) => apply(selector)));
   // Older vLLM has no request counter until a request has finished.
-  const ofAnyPod = (apply: Apply): Reading[] => [
-    { metric: "running", apply },
-    { metric: "requests", apply },
-  ];
-  const scrapes = ofAnyPod(over("count_over_time", windowMs)).map((reading) => eachSeries(series, reading));
+  const scrapes = (["running", "requests"] as const).map((metric) => ({ metric, apply: scrapesInMinute(series) }));
   // Where tokens are counted, requests are needed only to compare them with arrivals.
   const [prompt, generated] = [
     eachSeries(series, { metric: "promptTokens" }),
@@ -127,13 +121,13 @@ export function minuteQueries(series: ModelSeries): Queries<MinuteColumnName | C
   ];
   const ifNeeded = series.arrivals ? "" : ` unless on() (count(${prompt}) and count(${generated}))`;
   return {
-    computedPromptTokens: `${rateOf("promptTokens")} * (1 - (${cachedShare(series, shareRate, windowMs)} or vector(0)))`,
+    computedPromptTokens: `${rateOf("promptTokens")} * (1 - (${cachedShare(series, rate, scrapeWindowMs(series))} or vector(0)))`,
     generatedTokens: rateOf("generatedTokens"),
     waiting: waiting((reading) => total(series, reading)),
     arrivals: arrivals(series, rate),
     requests: rateOf("requests") + ifNeeded,
     running: total(series, { metric: "running" }) + ifNeeded,
-    scrapedReplicas: replicaCount(series, ofAnyPod(isFresh(series))),
-    scrapes: `max(${anyOf(scrapes)})`,
+    scrapedReplicas: replicaCount(series, scrapes),
+    scrapes: `max(${anyOf(scrapes.map((reading) => eachSeries(series, reading)))})`,
   };
 }

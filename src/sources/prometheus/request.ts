@@ -15,6 +15,12 @@ export interface PrometheusSettings {
   caFile?: string | undefined;
 }
 
+/** With a form, it is a POST. */
+export interface ApiCall {
+  url: URL;
+  form?: URLSearchParams;
+}
+
 const MAX_REPLY_MEGABYTES = 32;
 
 /** Why one request failed. A "rejected" or "final" request would fail again in the same way. */
@@ -79,7 +85,7 @@ async function readReply(response: Response): Promise<LabelledSamples[]> {
 /** Makes one attempt. Every failure is a RequestError. */
 export async function request(
   settings: PrometheusSettings,
-  url: URL,
+  { url, form }: ApiCall,
   signal?: AbortSignal,
 ): Promise<LabelledSamples[]> {
   const { timeoutMs, caFile } = settings;
@@ -88,6 +94,7 @@ export async function request(
     const headers = { ...settings.headers, ...(await authorization(settings)) };
     registerHeaders(headers);
     const response = await fetch(url, {
+      ...(form && { method: "POST", body: form }),
       headers,
       // The socket's timeout is the longer one, so that a slow query is reported as such.
       agent: await httpAgent(timeoutMs + SECOND_MS, caFile && (await readSetting("caFile", caFile))),

@@ -18,7 +18,7 @@ import {
 import { COUNTER_SUFFIXES } from "./metrics.ts";
 import type { FoundSeries, Probe } from "./probe.ts";
 import { matcher, patternMatcher } from "./promql.ts";
-import type { Labelling, ModelSeries } from "./series.ts";
+import type { Labelling, ModelSeries, Timing } from "./series.ts";
 
 // Staging, a canary or a second pool often serves the same model, and a target must not be sized for their traffic.
 
@@ -44,7 +44,7 @@ export interface InNamespace {
   all: PlacedSeries[];
   namespaceLabels: string[];
   podLabels: string[];
-  scrapeMs: number;
+  timing: Timing;
 }
 
 /** Labels that name a namespace replace Forewarm's own rules. */
@@ -52,7 +52,7 @@ function labelsDecide({ model }: Owner): boolean {
   return labelsFor(model, "namespace").length > 0 && !model.ownNamespaceOnly && model.models.length > 0;
 }
 
-export function inNamespace(owner: Owner, { found, scrapeMs }: Probe): InNamespace {
+export function inNamespace(owner: Owner, { found, timing }: Probe): InNamespace {
   const { model, namespace, podNames } = owner;
   const labelSets = found.map(({ labels }) => labels);
   const podLabels = findLabels(labelSets, POD_LABELS, podNames);
@@ -65,7 +65,7 @@ export function inNamespace(owner: Owner, { found, scrapeMs }: Probe): InNamespa
   const all = found
     .filter(({ labels }) => (firstValue(labels, namespaceLabels) ?? whereUnlabelled) === namespace)
     .map((series) => ({ ...series, pod: firstValue(series.labels, podLabels) }));
-  return { all, namespaceLabels, podLabels, scrapeMs };
+  return { all, namespaceLabels, podLabels, timing };
 }
 
 /** Clusters that share a Prometheus often run the same manifests, and nothing shows which of them this is. */
@@ -104,7 +104,7 @@ function lacksEarlier(candidates: string[], label: string | undefined): string[]
 /** Turns what a probe found into the selectors of a target's series. With nothing found, it has no labellings. */
 export function selectSeries(owner: Owner, placed: InNamespace, hasNeighbour: boolean): ModelSeries {
   const { model, namespace, workloadName, workload } = owner;
-  const { namespaceLabels, podLabels, scrapeMs } = placed;
+  const { namespaceLabels, podLabels, timing } = placed;
   const isOwn = ({ pod = "" }: PlacedSeries): boolean => isPodOf(workloadName, pod);
   const ownPodsOnly = model.models.length === 0 || (hasNeighbour && !labelsDecide(owner));
   const all = ownPodsOnly ? placed.all.filter(isOwn) : placed.all;
@@ -142,7 +142,7 @@ export function selectSeries(owner: Owner, placed: InNamespace, hasNeighbour: bo
     counterSuffixes: COUNTER_SUFFIXES.filter((suffix) => all.some(({ counterSuffix }) => counterSuffix === suffix)),
     placeLabels,
     copies: findCopies(identified, placeLabels, namesPods),
-    scrapeMs,
+    ...timing,
     pods: [...new Set(identified.flatMap(({ pod, isServing }) => (isServing && pod) || []))].toSorted(),
     showsPods: namesPods || hasOnlyAddresses,
   };

@@ -22,8 +22,16 @@ export interface Copies {
   count: number;
 }
 
+/** What decides the range that a rate needs. */
+export interface Timing {
+  /** The shortest scrape interval. */
+  scrapeMs: number;
+  /** VictoriaMetrics starts a rate at the last sample before its range, and Prometheus at the first one in it. */
+  startsBeforeRange: boolean;
+}
+
 /** The vLLM series that belong to one target during one period. */
-export interface ModelSeries extends ModelDemand {
+export interface ModelSeries extends ModelDemand, Timing {
   /** Limits the series to a namespace or a workload's pods, where the target's labels do not. */
   scope?: { namespace: string; workloadName?: string | undefined } | undefined;
   /** The name of a LeaderWorkerSet, whose pods are counted in groups. */
@@ -33,8 +41,6 @@ export interface ModelSeries extends ModelDemand {
   /** Two pods with the same name differ in these, such as `cluster`. */
   placeLabels: string[];
   copies: Copies | undefined;
-  /** The shortest scrape interval. */
-  scrapeMs: number;
   /** The pods, or addresses, that had series in the last five minutes. */
   pods: string[];
   /** Whether the series show single pods of the workload, so that their number can be checked against the cluster. */

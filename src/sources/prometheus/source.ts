@@ -3,13 +3,13 @@ import { learnFromSamples } from "../../learning/learn.ts";
 import { lastSampleMs } from "../../learning/measurements.ts";
 import type { StoredHistory } from "../../store/history-format.ts";
 import type { DemandSource } from "../../target.ts";
-import type { TimeRange } from "../../time.ts";
 import type { HistoryRequest, HistorySource, TargetHistory } from "../source.ts";
+import { backfillClock, planReading, type ReadingPlan, readOlder, toPeriods } from "./backfill.ts";
 import { carryOver, sourceOf } from "./carry-over.ts";
 import type { Prometheus } from "./client.ts";
 import { fillIdleSteps } from "./idle.ts";
 import { metricName } from "./metrics.ts";
-import { inWindow, type Measured, merge, periodsToRead, readOlder, refuseLostSamples } from "./measure.ts";
+import { inWindow, type Measured, merge, refuseLostSamples } from "./measure.ts";
 import { needsHealth, openReader, type Reader } from "./reader.ts";
 import type { HasPod } from "./scope.ts";
 import { modelMatchers } from "./series.ts";
@@ -36,20 +36,17 @@ async function measure(
   reader: Reader,
   request: HistoryRequest,
   known: StoredHistory | undefined,
-  [newest, ...older]: TimeRange[],
+  { newest, older }: ReadingPlan,
 ): Promise<Measured> {
-  const recent = await reader.read(newest!);
-  const measured = merge(
-    request.tickMs,
-    known?.measurements,
-    recent,
-    await readOlder(older, (period) => reader.read(period)),
-  );
+  const recent = await reader.read(newest);
+  const periods = toPeriods(older, reader.series);
+  const earlier = await readOlder(periods, (period) => reader.read(period), backfillClock(request.signal));
+  const measured = merge(request.tickMs, known?.measurements, recent, earlier);
   if (lastSampleMs(measured.measurements, "requests") === undefined) {
     const [cause] = measured.notices.filter(({ code }) => code === "samples-disagree");
     throw cause ? new TargetError(cause.code, cause.message) : noSeries(request.config.demand!, reader);
   }
-  const { fromMs } = older.at(-1) ?? newest!;
+  const fromMs = earlier.unreadUntilMs ?? (older.at(-1) ?? newest).fromMs;
   await fillIdleSteps(prometheus, measured.measurements, request, fromMs).catch((error: unknown) =>
     measured.notices.push({ code: "extras-not-read", message: messageOf(error) }),
   );
@@ -78,11 +75,11 @@ async function readSamples(server: Prometheus | undefined, hasPod: HasPod, reque
   const prometheus: Prometheus = { range: (query, steps) => server.range(query, steps, signal) };
   const hasHealth = needsHealth(request);
   const unreadUntilMs = hasHealth && !known?.hasHealth ? tickMs : known?.unreadUntilMs;
-  const periods = periodsToRead(tickMs, known?.measurements, unreadUntilMs);
+  const plan = planReading(tickMs, known?.measurements, unreadUntilMs);
   let reader: Reader | undefined;
   try {
-    reader = await openReader(prometheus, hasPod, request, periods[0]!);
-    const measured = await measure(prometheus, reader, request, known, periods);
+    reader = await openReader(prometheus, hasPod, request, plan.newest);
+    const measured = await measure(prometheus, reader, request, known, plan);
     const earlier = known ? { capacity: known.capacity } : fromEarlierQuery(request, measured);
     return { ...measured, ...earlier, series: reader.series, hasNeighbour: reader.hasNeighbour, hasHealth };
   } catch (error) {
