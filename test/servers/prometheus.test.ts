@@ -111,8 +111,10 @@ describe.skipIf(!plane)("history from Prometheus", () => {
     const { series } = await read({ model: ["old", "new"], labels: { namespace: "inference" } });
     expect(series).toMatchObject({ startMs: NOW_MS - HISTORY_WINDOW_MS, stepMs: MINUTE_MS });
     expect(series.rates).toHaveLength(HISTORY_WINDOW_MS / MINUTE_MS);
-    expect(Math.min(...series.rates)).toBeGreaterThan(5);
-    expect(Math.max(...series.rates)).toBeLessThan(11);
+    // The new model's counter has no rate until its second scrape.
+    const known = series.rates.filter((rate) => !Number.isNaN(rate));
+    expect(series.rates.length - known.length).toBe(1);
+    expect(known.filter((rate) => rate <= 5 || rate >= 11)).toHaveLength(0);
     expect(rateAt({ series }, 55 * 24)).toBeCloseTo(6, 1);
     expect(rateAt({ series }, 0)).toBeCloseTo(9, 1);
   });

@@ -142,6 +142,11 @@ const OTHERS = {
     }),
   ),
   late: direct({}, { everyMs: 15_000, toMs: NOW_MS - 35 * SECOND_MS }),
+  lagging: direct({}, { offsetMs: 20_000, isMissed: (timeMs, pod) => pod > 0 && timeMs > ago(1) }),
+  regions: [
+    ...direct({ region: "eu" }),
+    ...pods((pod) => ({ namespace: "inference", pod: pod.replace("x2x", "z9z"), region: "us" })),
+  ],
   ray: direct({}, { names: { ray_vllm_request_success: 1, ray_vllm_generation_tokens: 100 } }),
   long: [...direct({}, { workload: LONG_NAME }), ...direct({}, { workload: `${LONG_NAME}-canary` })],
   partly: direct({}, { workload: "partly", count: 12, isMissed: missesEight }),
@@ -212,6 +217,19 @@ describe.skipIf(!plane)("reading vLLM's series", () => {
 
   it("adds up series that differ in an unknown label, where nothing names their pods", async () => {
     expect((await read("anonymous")).columns.requests.at(-1)).toBe(12);
+  });
+
+  it("refuses the same Deployment's series from another region, until labels names one", async () => {
+    expect((await read("regions")).error).toMatchObject({
+      code: "several-series",
+      message: expect.stringContaining("{ region: eu }"),
+    });
+    expect((await read({ models: ["regions"], labels: { region: ["eu"] } })).columns.requests.at(-1)).toBe(12);
+  });
+
+  it("raises no alarm when only the newest samples of some pods have not arrived", async () => {
+    const { notices, minutes } = await read("lagging");
+    expect([notices, ...minutes.requests.subarray(-2)]).toEqual([[], 12, NaN]);
   });
 
   it("leaves out the canary of a Deployment with a long name", async () => {

@@ -72,7 +72,9 @@ export function crossCheck(
         erase(minutes, minute);
     }
     const meanScraped = mean(scraped);
-    if (isShort(meanScraped)) shortfalls.push({ endMs, ready, scraped: meanScraped! });
+    // A single short minute is not reported, since the newest samples may only be on their way.
+    const short = scraped.filter(isShort);
+    if (short.length > 1) shortfalls.push({ endMs, ready, scraped: short.at(-1)! });
     if (step < length && count(scraped) > 0) replicas[step] = roundSample(meanScraped!, STEP_DIGITS);
     // One missed scrape is jitter.
     if (isShort(meanScraped) || cutShort > 1) erase(columns, step);

@@ -25,6 +25,8 @@ export const POD_LABELS = [
 export const ADDRESS_LABELS = ["exported_instance", "instance"];
 export const JOB_LABELS = ["exported_job", "job"];
 export const CLUSTER_LABELS = ["cluster", "k8s_cluster_name", "kubernetes_cluster", "cluster_name"];
+/** These often tell clusters or stages apart, but may also vary within a workload. */
+export const SITE_LABEL = /(^|[_.])(cluster|region|datacenter|dc|site|env|environment|stage)([_.]|$)/;
 /** Labels that say who scraped a series, and nothing about what was scraped. */
 export const SCRAPER_LABELS = [
   ...JOB_LABELS,

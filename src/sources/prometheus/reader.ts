@@ -3,9 +3,10 @@ import { type ModelDemand, objectOf } from "../../target.ts";
 import type { TimeRange } from "../../time.ts";
 import type { HistoryRequest } from "../source.ts";
 import type { Prometheus } from "./client.ts";
+import { findsNeighbour, type HasPod, refuseSeveralSites } from "./neighbours.ts";
 import { type ModelReading, type PeriodSamples, readModel, readQuery } from "./period.ts";
 import { probe } from "./probe.ts";
-import { findsNeighbour, type HasPod, inNamespace, type Owner, refuseSeveralClusters, selectSeries } from "./scope.ts";
+import { inNamespace, type Owner, selectSeries } from "./scope.ts";
 import type { ModelSeries } from "./series.ts";
 
 /** Reads one target's samples, period by period. */
@@ -39,7 +40,7 @@ async function modelReader(
   const podNames = workload?.podNames ?? [];
   const owner: Owner = { model, namespace, workloadName: reference?.name ?? name, workload: reference, podNames };
   const placed = inNamespace(owner, await probe(prometheus, model, namespace, newest));
-  refuseSeveralClusters(owner, placed);
+  refuseSeveralSites(owner, placed);
   const hasNeighbour = !!reference && (stored?.hasNeighbour || (await findsNeighbour(owner, placed, hasPod)));
   const series = selectSeries(owner, placed, hasNeighbour);
   const cluster = readinessOf(request);

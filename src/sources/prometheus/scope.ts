@@ -1,4 +1,3 @@
-import { TargetError } from "../../errors.ts";
 import type { WorkloadReference } from "../../floor/autoscaler.ts";
 import { isPodOf, podPattern } from "../../floor/workload.ts";
 import type { ModelDemand } from "../../target.ts";
@@ -6,7 +5,6 @@ import { labelsFor } from "./cluster-queries.ts";
 import { findCopies } from "./copies.ts";
 import {
   ADDRESS_LABELS,
-  CLUSTER_LABELS,
   findLabels,
   firstLabel,
   firstValue,
@@ -20,10 +18,6 @@ import type { FoundSeries, Probe } from "./probe.ts";
 import { matcher, patternMatcher } from "./promql.ts";
 import type { Labelling, ModelSeries, Timing } from "./series.ts";
 
-// Staging, a canary or a second pool often serves the same model, and a target must not be sized for their traffic.
-
-export type HasPod = (namespace: string, name: string) => Promise<boolean>;
-
 /** Whose series are wanted. */
 export interface Owner {
   model: ModelDemand;
@@ -35,7 +29,7 @@ export interface Owner {
   podNames: readonly string[];
 }
 
-interface PlacedSeries extends FoundSeries {
+export interface PlacedSeries extends FoundSeries {
   pod: string | undefined;
 }
 
@@ -48,7 +42,7 @@ export interface InNamespace {
 }
 
 /** Labels that name a namespace replace Forewarm's own rules. */
-function labelsDecide({ model }: Owner): boolean {
+export function labelsDecide({ model }: Owner): boolean {
   return labelsFor(model, "namespace").length > 0 && !model.ownNamespaceOnly && model.models.length > 0;
 }
 
@@ -66,33 +60,6 @@ export function inNamespace(owner: Owner, { found, timing }: Probe): InNamespace
     .filter(({ labels }) => (firstValue(labels, namespaceLabels) ?? whereUnlabelled) === namespace)
     .map((series) => ({ ...series, pod: firstValue(series.labels, podLabels) }));
   return { all, namespaceLabels, podLabels, timing };
-}
-
-/** Clusters that share a Prometheus often run the same manifests, and nothing shows which of them this is. */
-export function refuseSeveralClusters({ model }: Owner, { all }: InNamespace): void {
-  if (labelsFor(model, "cluster").length > 0) return;
-  for (const label of CLUSTER_LABELS) {
-    const clusters = [...new Set(all.flatMap(({ labels, isServing }) => (isServing && labels[label]) || []))];
-    if (clusters.length < 2) continue;
-    throw new TargetError(
-      "several-series",
-      `The model is served in the clusters ${clusters.join(" and ")}. Name this one, as in labels: { ${label}: ${clusters[0]} }.`,
-    );
-  }
-}
-
-/** Whether another workload serves this one's model now. One that serves another model of the list is being replaced. */
-export async function findsNeighbour(owner: Owner, { all }: InNamespace, hasPod: HasPod): Promise<boolean> {
-  const { model, workload } = owner;
-  if (!workload || labelsDecide(owner)) return false;
-  const serving = all.filter(({ isServing, pod }) => isServing && pod !== undefined);
-  const own = serving.filter(({ pod }) => isPodOf(workload.name, pod!));
-  const others = serving.filter(({ pod }) => !isPodOf(workload.name, pod!));
-  const ownModels = new Set(own.map(({ labels }) => labels.model_name));
-  if (own.length > 0) return others.some(({ labels }) => ownModels.has(labels.model_name));
-  // The label may not hold real pod names, in which case these series may be this workload's after all.
-  const [other] = others;
-  return model.models.length === 1 && !!other && hasPod(workload.namespace, other.pod!).catch(() => false);
 }
 
 /** Matches the series for which `label` is the first of the candidates that they have. */

@@ -11,7 +11,7 @@ import { fillIdleSteps } from "./idle.ts";
 import { metricName } from "./metrics.ts";
 import { inWindow, type Measured, merge, refuseLostSamples } from "./measure.ts";
 import { needsHealth, openReader, type Reader } from "./reader.ts";
-import type { HasPod } from "./scope.ts";
+import type { HasPod } from "./neighbours.ts";
 import { modelMatchers } from "./series.ts";
 
 const ONLY_OWN_PODS = "Another workload serves this model too, so only this target's own pods are counted.";
@@ -43,8 +43,12 @@ async function measure(
   const earlier = await readOlder(periods, (period) => reader.read(period), backfillClock(request.signal));
   const measured = merge(request.tickMs, known?.measurements, recent, earlier);
   if (lastSampleMs(measured.measurements, "requests") === undefined) {
-    const [cause] = measured.notices.filter(({ code }) => code === "samples-disagree");
-    throw cause ? new TargetError(cause.code, cause.message) : noSeries(request.config.demand!, reader);
+    const disagreement = measured.notices.find(({ code }) => code === "samples-disagree");
+    if (disagreement) throw new TargetError(disagreement.code, disagreement.message);
+    const [unread] = earlier.notices;
+    throw unread
+      ? new TargetError("no-series", `The last day has no samples. ${unread.message}`)
+      : noSeries(request.config.demand!, reader);
   }
   const fromMs = earlier.unreadUntilMs ?? (older.at(-1) ?? newest).fromMs;
   await fillIdleSteps(prometheus, measured.measurements, request, fromMs).catch((error: unknown) =>
