@@ -174,6 +174,7 @@ export function createProgram(): Command {
       "--config <file>",
       `the config to check, whose limits then apply to the manifests (default: ${DEFAULT_CONFIG}, if no file is named)`,
     )
+    .option("--namespace <name>", "the namespace of manifests that do not name one")
     .addHelpText("after", examples("validate", "validate --config forewarm.yaml hpa.yaml"))
     .action(lazily(async () => (await import("./commands/validate.ts")).validateCommand));
 

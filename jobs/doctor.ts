@@ -34,7 +34,7 @@ async function checkObject(
   { inspector, cluster }: DoctorServices,
   { value, maximum, otherInstall, live }: LiveAutoscaler,
 ): Promise<Finding[]> {
-  const owner = otherInstall ? ` The install ${otherInstall.install} sets it.` : "";
+  const owner = otherInstall?.renewedMs ? ` The install ${otherInstall.install} sets it.` : "";
   const message = `${describeObject(live.reference)} has a floor of ${value ?? 0} and a maximum of ${maximum}.${owner}`;
   const gitOps = await (await inspector()).gitOps(live.reference);
   const { metricFailure } = await cluster.readHpaStatus(live);

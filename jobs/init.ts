@@ -1,4 +1,5 @@
 import { draftConfig } from "../src/config/draft.ts";
+import { TargetError } from "../src/errors.ts";
 import { servedModels } from "../src/sources/prometheus/survey.ts";
 import { readCandidates } from "../src/tick/candidates.ts";
 import type { Services } from "../src/tick/services.ts";
@@ -10,10 +11,15 @@ export async function init(
   namespace: string | undefined,
   nowMs: number,
 ): Promise<string> {
-  const [listed, served] = await Promise.all([cluster.list(namespace), servedModels(prometheus!, nowMs)]);
+  const [{ autoscalers, failures }, served] = await Promise.all([
+    cluster.list(namespace),
+    servedModels(prometheus!, nowMs),
+  ]);
+  const [failure] = failures;
+  if (failure && autoscalers.length === 0) throw new TargetError(failure.code, failure.message);
   const found = await readCandidates(
     cluster,
-    listed.map(({ reference }) => reference),
+    autoscalers.map(({ reference }) => reference),
   );
-  return draftConfig({ ...settings, ...found, served });
+  return draftConfig({ ...settings, ...found, served, failures });
 }

@@ -28,7 +28,9 @@ export async function pin(
   return eachTarget(configs, async (config) => {
     let wanted: Pin | undefined;
     const result = await applyByHand(services, config, nowMs, async (autoscaler) => {
-      if (autoscaler.refusal) return declined(autoscaler, autoscaler.refusal);
+      // No tick could end a pin on a target whose settings are wrong.
+      const refusal = config.error ?? autoscaler.refusal;
+      if (refusal) return declined(autoscaler, refusal);
       const replicas = request.replicas ?? autoscaler.value ?? 0;
       const cut = request.force ? undefined : await checkCut(services, config, autoscaler, replicas, nowMs);
       if (cut)

@@ -1,11 +1,11 @@
 import { describeObject } from "../src/autoscalers/kinds.ts";
+import { TARGET_ANNOTATION } from "../src/config/annotation.ts";
 import type { Config } from "../src/config/resolve.ts";
-import { TargetError } from "../src/errors.ts";
 import { otherOwner } from "../src/floor/ownership.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { Ticker } from "../src/kubernetes/ticker.ts";
-import { objectOf, type TargetConfig } from "../src/target.ts";
-import { failure } from "../src/tick/each-target.ts";
+import { objectOf, type ObjectReference, type TargetConfig } from "../src/target.ts";
+import { eachTarget } from "../src/tick/each-target.ts";
 import { listTargets } from "../src/tick/list-targets.ts";
 import type { Services } from "../src/tick/services.ts";
 import { restore } from "./restore.ts";
@@ -17,21 +17,48 @@ export interface Handover {
   force: boolean;
 }
 
-/** Removing one install must not release a floor that another install owns. */
-async function ownOnly({ cluster }: Services, targets: TargetConfig[], nowMs: number): Promise<TargetConfig[]> {
-  const owners = await Promise.all(
-    targets.map((target) =>
-      cluster.read(objectOf(target)).then(
-        (read) => otherOwner(read, nowMs),
-        () => undefined,
-      ),
-    ),
+/** An object that the next config discovers is not dropped, although it is no longer listed. */
+async function isDiscoveredNext(
+  { cluster }: Services,
+  object: ObjectReference,
+  next: Config | undefined,
+): Promise<boolean> {
+  if (!next?.discover.some(({ namespace }) => namespace === object.namespace)) return false;
+  return cluster.read(object).then(
+    ({ live }) => TARGET_ANNOTATION in live.metadata.annotations,
+    () => false,
   );
-  return targets.filter((_, index) => !owners[index]);
 }
 
-/**
- * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one could
+/** A floor that another install owns is left to that install. */
+async function releaseOne(
+  services: Services,
+  target: TargetConfig,
+  force: boolean,
+  nowMs: number,
+): Promise<TargetResult> {
+  const autoscaler = await services.cluster.read(objectOf(target)).catch(() => undefined);
+  const owner = autoscaler && otherOwner(autoscaler, nowMs);
+  if (!owner) return (await restore(services, [target], { force }, nowMs))[0]!;
+  return {
+    name: target.name,
+    status: "ok",
+    floor: autoscaler.value ?? 0,
+    reason: "unchanged",
+    message: owner.message,
+    notices: [],
+  };
+}
+
+/** With another store, the install has another identity. Ending its leases lets it take over at its first tick. */
+async function endLeases({ cluster }: Services, config: Config): Promise<void> {
+  await eachTarget(await listTargets(cluster, config), async (target) => {
+    const autoscaler = await cluster.read(objectOf(target));
+    if (!autoscaler.otherInstall) await cluster.settle(autoscaler, 0);
+  });
+}
+
+/** * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one could
  * raise a floor again. They are then resumed without those targets, because the upgrade may still fail and the other
  * floors must keep moving. If a target cannot be released, it stays in the config.
  */
@@ -42,20 +69,19 @@ export async function release(
 ): Promise<{ results: TargetResult[]; isReleased: boolean }> {
   const { cluster, ticker } = services;
   const kept = new Set(next?.targets.map((target) => describeObject(objectOf(target))));
+  for (const { object } of current.targets) {
+    if (object && (await isDiscoveredNext(services, object, next))) kept.add(describeObject(object));
+  }
   const isDropped = ({ object }: TargetConfig): boolean => object !== undefined && !kept.has(describeObject(object));
   const droppedEntries = current.discover.filter(
     ({ namespace }) => !next?.discover.some((entry) => entry.namespace === namespace),
   );
   try {
+    if (next && next.storeNamespace !== current.storeNamespace) await endLeases(services, current);
     if (!current.targets.some(isDropped) && droppedEntries.length === 0) return { results: [], isReleased: true };
     await ticker.stop();
     const dropped = (await listTargets(cluster, current, droppedEntries)).filter(isDropped);
-    const restored = await restore(services, await ownOnly(services, dropped, now()), { force }, now());
-    // A namespace that cannot be listed may hold raised floors.
-    const unlisted = dropped.flatMap(({ name, error }) =>
-      error && error.code !== "bad-config" ? [failure(name, new TargetError(error.code, error.message))] : [],
-    );
-    const results = [...restored.filter(({ name }) => !unlisted.some((other) => other.name === name)), ...unlisted];
+    const results = await eachTarget(dropped, (target) => releaseOne(services, target, force, now()));
     const isReleased = force || results.every(({ status, reason }) => status !== "failed" || reason === "not-found");
     if (isReleased)
       await ticker.forget(

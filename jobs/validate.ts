@@ -19,7 +19,9 @@ function mistakesIn({ kind, namespace, name, annotation }: Manifest, config: Con
   if (typeof annotation !== "string")
     return [`${TARGET_ANNOTATION} must be a string. Write "" for no settings, or | before the lines of YAML.`];
   const entry = config?.discover.find((each) => each.namespace === namespace);
-  if (config && namespace && !entry)
+  if (config && !namespace)
+    return ["it has no namespace, so the config's limits cannot be checked. Add --namespace NAME."];
+  if (config && !entry)
     return [`the config does not discover targets in ${namespace}. Add that namespace to discover.`];
   try {
     checkAnnotation(annotation, { kind, namespace: namespace ?? "default", name }, entry, config?.inherited ?? {});

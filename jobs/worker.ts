@@ -2,7 +2,7 @@ import type { Config, DiscoverEntry } from "../src/config/resolve.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import { everyPattern, type Recurring } from "../src/queue/schedulers.ts";
 import type { TargetConfig } from "../src/target.ts";
-import { listTargets, reportMistakes } from "../src/tick/list-targets.ts";
+import { listTargets, reportFailures } from "../src/tick/list-targets.ts";
 import type { Services } from "../src/tick/services.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/time.ts";
 import { run } from "./run.ts";
@@ -47,7 +47,7 @@ export function tickJobs(services: Services, config: Config, { now, afterRun }: 
       const discovered = (await listTargets(services.cluster, config, unit.discover)).slice(config.targets.length);
       const targets = [...unit.targets, ...discovered];
       const results = await run(services, targets, nowMs);
-      await Promise.all([afterRun(targets, results, nowMs), reportMistakes(services.cluster, discovered, nowMs)]);
+      await Promise.all([afterRun(targets, results, nowMs), reportFailures(services.cluster, targets, results, nowMs)]);
       const passing = results.find(({ reason }) => reason === "cluster-unavailable" || reason === "conflict");
       if (passing) throw new Error(passing.message);
     },

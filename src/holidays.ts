@@ -38,13 +38,13 @@ function publicHolidays(code: string, year: number): Set<number> {
 }
 
 /**
- * `holidays` holds dates (yyyy-mm-dd) and calendar codes. A listed date is a day off for everyone.
+ * `holidays` holds dates (yyyy-mm-dd), ranges of them (first..last) and calendar codes. A listed date is a day off for everyone.
  * `day` is a local date, in days since 1970-01-01.
  */
 export function holidayOn(holidays: readonly string[], day: number): Holiday {
   if (holidays.length === 0) return "none";
   const date = isoTime(day * DAY_MS).slice(0, 10);
-  if (holidays.includes(date)) return "all";
+  if (holidays.some((entry) => entry.slice(0, 10) <= date && date <= entry.slice(-10))) return "all";
   const calendars = holidays.filter((entry) => !/^\d/.test(entry));
   const off = calendars.filter((code) => publicHolidays(code, Number(date.slice(0, 4))).has(day));
   if (off.length === 0) return "none";

@@ -93,7 +93,7 @@ export interface TargetConfig {
   timezone: string;
   schedules: Schedule[];
   events: DatedEvent[];
-  /** Dates (yyyy-mm-dd) and holiday calendars, such as DE-BY. */
+  /** Dates (yyyy-mm-dd), ranges of them (first..last), and holiday calendars, such as DE-BY. */
   holidays: string[];
   exclude: TimeRange[];
   /** Set if the settings of this target are wrong. Only its name, object and pool can then be trusted. */
@@ -112,17 +112,14 @@ export function defaultConfig(name: string): TargetConfig {
   return { ...DEFAULTS, ...calendar, name, replica: {}, minReplicas: 0, observe: false };
 }
 
-/** A value that the user set wins over a measured one, except that a discovered target cannot understate its GPUs. */
+/** A value that the user set wins over a measured one. */
 export function withProfile(config: TargetConfig, measured: Partial<ReplicaProfile> = {}): Target {
   const { replica } = config;
   return {
     ...config,
     capacityRps: replica.capacityRps ?? measured.capacityRps,
     coldStartMs: replica.coldStartMs ?? measured.coldStartMs ?? DEFAULT_COLD_START_MS,
-    gpusPerReplica:
-      (config.floorLimit === undefined ? replica.gpusPerReplica : undefined) ??
-      measured.gpusPerReplica ??
-      replica.gpusPerReplica,
+    gpusPerReplica: replica.gpusPerReplica ?? measured.gpusPerReplica,
     provenReplicas: measured.provenReplicas,
   };
 }

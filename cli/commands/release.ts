@@ -16,7 +16,8 @@ function inForce(file: string): Pick<Configured, "config" | "services"> {
     return configured({ config: file });
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    return { config: loadObjectsOnly(file), services: liveServices({}) };
+    const config = loadObjectsOnly(file);
+    return { config, services: liveServices(config) };
   }
 }
 

@@ -10,10 +10,6 @@ import { EXIT } from "../exit-codes.ts";
 import { DEFAULT_CONFIG } from "../options.ts";
 import { print } from "../output.ts";
 
-function isManifest(source: string): boolean {
-  return /\bapiVersion"?\s*:/.test(source);
-}
-
 function validateConfig(source: string, file: string): Config {
   const config = parseConfig(source, file);
   requirePrometheus(config, config.targets, file);
@@ -23,16 +19,25 @@ function validateConfig(source: string, file: string): Config {
   return config;
 }
 
-export async function validateCommand(named: string[], options: { config?: string }): Promise<number> {
+export async function validateCommand(
+  named: string[],
+  options: { config?: string; namespace?: string },
+): Promise<number> {
   const files = [...(options.config ? [options.config] : []), ...named];
-  const sources = (files.length > 0 ? files : [DEFAULT_CONFIG]).map((file) => ({ file, source: readConfigFile(file) }));
+  const sources = (files.length > 0 ? files : [DEFAULT_CONFIG]).map((file) => {
+    const source = readConfigFile(file);
+    return { file, source, manifests: file === options.config ? [] : readManifests(source, file) };
+  });
   const [config] = sources
-    .filter(({ source }) => !isManifest(source))
+    .filter(({ manifests }) => manifests.length === 0)
     .map(({ source, file }) => validateConfig(source, file));
   const mistakes = sources
-    .filter(({ source }) => isManifest(source))
-    .flatMap(({ source, file }) => {
-      const { checked, mistakes: found } = validate(readManifests(source, file), config);
+    .filter(({ manifests }) => manifests.length > 0)
+    .flatMap(({ manifests, file }) => {
+      const { checked, mistakes: found } = validate(
+        manifests.map((manifest) => ({ ...manifest, namespace: manifest.namespace ?? options.namespace })),
+        config,
+      );
       if (found.length === 0)
         print(
           checked > 0

@@ -3,16 +3,16 @@ import { pin } from "../../jobs/pin.ts";
 import { restore } from "../../jobs/restore.ts";
 import { run } from "../../jobs/run.ts";
 import { unpin } from "../../jobs/unpin.ts";
-import { UsageError } from "../../src/errors.ts";
+import { TargetError, UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
 import { defaultConfig } from "../../src/target.ts";
-import { reportMistakes } from "../../src/tick/list-targets.ts";
+import { reportFailures } from "../../src/tick/list-targets.ts";
 import { liveServices } from "../adapters.ts";
 import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { type Configured, loadFleet } from "../configured.ts";
 import { EXIT } from "../exit-codes.ts";
 import { readFlag } from "../flags.ts";
-import { logResult } from "../log.ts";
+import { log, logResult } from "../log.ts";
 import type { CommonOptions } from "../options.ts";
 import { printResults } from "../output.ts";
 
@@ -40,7 +40,7 @@ export async function runCommand(options: CommonOptions): Promise<number> {
   await Promise.all([
     sendAlerts({ config, services, targets }, results, nowMs),
     pushMetrics(targets, results, nowMs),
-    reportMistakes(services.cluster, targets, nowMs),
+    reportFailures(services.cluster, targets, results, nowMs),
   ]);
   const isAllWrong = results.length > 0 && results.every(({ reason }) => reason === "bad-config");
   return isAllWrong ? EXIT.usage : exitCode;
@@ -70,9 +70,11 @@ export async function unpinCommand(options: CommonOptions): Promise<number> {
 
 async function managed(namespace: string | undefined): Promise<Pick<Configured, "services" | "targets">> {
   const services = liveServices({});
-  const objects = (await services.cluster.list(namespace))
-    .filter(({ isManaged }) => isManaged)
-    .map(({ reference }) => reference);
+  const { autoscalers, failures } = await services.cluster.list(namespace);
+  const [failure] = failures;
+  if (failure && autoscalers.length === 0) throw new TargetError(failure.code, failure.message);
+  for (const { message } of failures) log.warn(`Objects of one kind were not checked. ${message}`);
+  const objects = autoscalers.filter(({ isManaged }) => isManaged).map(({ reference }) => reference);
   return {
     services,
     targets: objects.map((object) => ({ ...defaultConfig(`${object.namespace}/${object.name}`), object })),

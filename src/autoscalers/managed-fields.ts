@@ -1,9 +1,10 @@
-import type { Autoscaler, Lease } from "../floor/autoscaler.ts";
+import type { Autoscaler, FloorState, FloorValue, Lease } from "../floor/autoscaler.ts";
 import { isoTime } from "../time.ts";
 import type { KubernetesObject } from "./kind.ts";
 
 // The API server records in `metadata.managedFields` who wrote each field. Forewarm reads it to learn who set the floor.
-// It also keeps one entry of its own there, which names the install that owns the object.
+// It also keeps one entry of its own there, named like forewarm:NAMESPACE/NAME@TIME#2-12. That gives the install that owns
+// the object, when it last renewed that, the user's value and Forewarm's last write.
 
 type Metadata = KubernetesObject["metadata"];
 type Entry = Metadata["managedFields"][number];
@@ -15,7 +16,7 @@ const OWN_ANNOTATION = "forewarm/state";
 const COPIES_LIVE_VALUES = /^(argocd|kustomize-controller)/;
 
 export function isOwnManager(manager = ""): boolean {
-  return manager === FIELD_MANAGER || manager.startsWith(`${FIELD_MANAGER}:`);
+  return manager === FIELD_MANAGER || /^forewarm[:#]/.test(manager);
 }
 
 function valueAt(tree: unknown, path: readonly string[]): unknown {
@@ -64,23 +65,42 @@ export function floorWriters(metadata: Metadata, path: readonly string[]): NonNu
   };
 }
 
-// The time is part of the name, because the API server ignores a patch that changes only an entry's `time`.
-export function leaseManager(lease: Lease | undefined): string {
-  return `${FIELD_MANAGER}:${lease ? `${lease.install}@${isoTime(lease.renewedMs)}` : "unowned"}`;
+export type Values = Pick<FloorState, "userValue" | "written">;
+
+/** All of it is in the name, because the API server ignores a patch that changes only an entry's `time`. */
+export function managerName(lease: Lease | undefined, { userValue, written }: Values): string {
+  return `${FIELD_MANAGER}${lease ? `:${lease.install}@${isoTime(lease.renewedMs)}` : ""}#${userValue ?? ""}-${written ?? ""}`;
 }
 
-export function readLease({ managedFields }: Metadata): Lease | undefined {
-  const manager = managedFields.find((entry) => isOwnManager(entry.manager) && entry.manager!.includes("@"))?.manager;
-  const [install = "", time = ""] = manager?.slice(FIELD_MANAGER.length + 1).split("@") ?? [];
-  return Date.parse(time) ? { install, renewedMs: Date.parse(time) } : undefined;
+export function ownManagers({ managedFields }: Pick<Metadata, "managedFields">): string[] {
+  return managedFields.flatMap(({ manager = "" }) => (isOwnManager(manager) ? [manager] : []));
+}
+
+export function readLease(metadata: Metadata): Lease | undefined {
+  const [, install, time = ""] =
+    ownManagers(metadata)
+      .map((name) => /^forewarm:(.+)@([^#]+)/.exec(name))
+      .find(Boolean) ?? [];
+  return install && !Number.isNaN(Date.parse(time)) ? { install, renewedMs: Date.parse(time) } : undefined;
+}
+
+/** The entry of a patch, which has no lease, is newer than the lasting one. */
+export function readValues(metadata: Metadata): Values | undefined {
+  const names = ownManagers(metadata);
+  const ofPatch = metadata.managedFields.find(
+    ({ manager = "", fieldsV1 }) => manager.startsWith(`${FIELD_MANAGER}#`) && valueAt(fieldsV1, ["f:spec"]),
+  );
+  const [, userValue, written] = /#(\d*)-(\d*)$/.exec(ofPatch?.manager ?? names.at(-1) ?? "") ?? [];
+  const toValue = (text = ""): FloorValue => (text === "" ? null : Number(text));
+  return userValue === undefined ? undefined : { userValue: toValue(userValue), written: toValue(written) };
 }
 
 /**
  * Forewarm's lasting entry. It owns no field of the spec, so the user's server-side apply never conflicts with it. It owns
  * Forewarm's annotations, so an apply does not prune them, and one that never exists, so the entry itself always stays.
  */
-export function leaseEntry(lease: Lease | undefined, apiVersion: string): object {
+export function lastingEntry(manager: string, apiVersion: string): object {
   const annotations = { [`f:${OWN_ANNOTATION}`]: {}, "f:forewarm/pin": {}, "f:forewarm/lease": {} };
   const fieldsV1 = { "f:metadata": { "f:annotations": annotations } };
-  return { manager: leaseManager(lease), operation: "Update", apiVersion, fieldsType: "FieldsV1", fieldsV1 };
+  return { manager, operation: "Update", apiVersion, fieldsType: "FieldsV1", fieldsV1 };
 }

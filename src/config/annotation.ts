@@ -11,15 +11,20 @@ import { Mistakes, parseYaml } from "./yaml.ts";
 
 export const TARGET_ANNOTATION = "forewarm/target";
 const MAX_ANNOTATION_KILOBYTES = 16;
-const MAX_ALIASES = 100;
+/** An alias could make a short annotation stand for a very large one. */
+const MAX_ALIASES = 0;
 const ASK = "ask whoever runs Forewarm";
 
-function checkSources({ query, arrivals, gpuHourPrice, labels = {} }: WrittenTarget, complain: Complain): void {
+function checkSources(
+  { query, arrivals, gpuHourPrice, gpusPerReplica, labels = {} }: WrittenTarget,
+  complain: Complain,
+): void {
   const namespaceLabel = Object.keys(labels).find((label) => /namespace|^__/i.test(label));
   const reason = `is not allowed in an annotation, because it could read another namespace's metrics; ${ASK} to list this target in the config`;
   if (query !== undefined) complain(["query"], reason);
   if (arrivals !== undefined) complain(["arrivals"], reason);
   if (namespaceLabel) complain(["labels", namespaceLabel], reason);
+  if (gpusPerReplica !== undefined) complain(["gpusPerReplica"], "is read from the pods; remove it");
   if (gpuHourPrice !== undefined) complain(["gpuHourPrice"], "is set only in the config; remove it");
 }
 

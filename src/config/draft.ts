@@ -27,6 +27,8 @@ export interface Survey {
   timezone: string;
   candidates: Candidate[];
   unreadable: Unreadable[];
+  /** Kinds of autoscaler that could not be listed. */
+  failures: Notice[];
   served: ServedModel[];
 }
 
@@ -92,6 +94,7 @@ export function draftConfig(survey: Survey): string {
 
   const claimed = new Set(paired.flatMap(({ own }) => own.map(({ model }) => model)));
   const leftOver = [
+    ...survey.failures.map(({ message }) => ` ${message}`),
     ...survey.unreadable.map(({ object, problem }) => ` ${describeObject(object)} was left out. ${problem}`),
     ...pairs
       .filter(({ own, candidate }) => own.length === 0 && candidate.workload?.gpusPerReplica !== 0)

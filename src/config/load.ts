@@ -85,7 +85,7 @@ export function loadConfig(file: string): Config {
 export function loadObjectsOnly(file: string): Config {
   const { data } = parseYaml(readConfigFile(file), file, MAX_ALIASES);
   const targets = onlyTargets.parse(data).map((entry, index) => brokenTarget(entry, {}, `targets[${index}]`));
-  return { ...resolveConfig({ discover: onlyNamespaces.parse(data) }, "", () => {}), targets };
+  return { ...resolveConfig(onlyNamespaces.parse(data), "", () => {}), targets };
 }
 
 /** `name` is a target's name or, where that is enough to find it, its object's name or namespace/name. */

@@ -10,7 +10,7 @@ export interface Manifest {
   annotation: unknown;
 }
 
-const MAX_ALIASES = 1000;
+const MAX_ALIASES = 20_000;
 const list = z.object({ items: z.array(z.unknown()) });
 const manifest = z.object({
   kind: z.string(),

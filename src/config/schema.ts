@@ -4,14 +4,11 @@ import { KINDS } from "../autoscalers/kinds.ts";
 import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 
 export const MAX_TARGETS = 2000;
-const MAX_HOLIDAYS = 5000;
 
 const path = text("the path of a file that holds the value, not the value itself", /^[^\n]{1,255}$/);
 const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);
 const name = text("a name on one line, of up to 63 characters and with no slash", /^[^\p{Cc}/]{1,63}$/u);
-const holidays = oneOrMore(field(values.holidays))
-  .transform((ranges) => ranges.flat())
-  .refine((days) => days.length <= MAX_HOLIDAYS, `has more than the limit of ${MAX_HOLIDAYS} days`);
+const holidays = oneOrMore(field(values.holiday));
 const yesOrNo = z.union([z.boolean(), z.stringbool()], expecting("true or false"));
 
 function keyed<Value extends z.ZodType>(
@@ -161,9 +158,11 @@ export const onlyTargets = z
   .catch([]);
 
 export const onlyNamespaces = z
-  .object({ discover: z.array(z.object({ namespace })) })
-  .transform(({ discover }) => discover)
-  .catch([]);
+  .object({
+    storeNamespace: namespace.optional().catch(undefined),
+    discover: z.array(z.object({ namespace })).catch([]),
+  })
+  .catch({ discover: [] });
 
 export type WrittenTopLevel = z.output<typeof topLevelSchema>;
 export type WrittenTarget = z.output<typeof settingsSchema> & { name?: string | undefined };

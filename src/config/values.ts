@@ -1,7 +1,7 @@
 import { DateTime, IANAZone } from "luxon";
 import parseDuration from "parse-duration";
 import { isCalendar } from "../holidays.ts";
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 
 /** Reads one kind of value as people type it, in the config and in flags alike. */
 export interface ValueKind<Value> {
@@ -147,18 +147,18 @@ export const moment: ValueKind<string> = {
   parse: (text) => (parseMoment(text, "utc") ? text : undefined),
 };
 
-/** A calendar, or every date from the first to the last. */
-export const holidays: ValueKind<string[]> = {
+/** A calendar, a date, or a range of dates that includes both ends. */
+export const holiday: ValueKind<string> = {
   expected:
     "a date such as 2027-12-25, a range of up to a year such as 2027-12-24..2028-01-01, or a country or region such as US or DE-BY",
   parse(text) {
-    if (/^[a-z]{2}(-\w+)?$/i.test(text)) return isCalendar(text.toUpperCase()) ? [text.toUpperCase()] : undefined;
+    if (/^[a-z]{2}(-\w+)?$/i.test(text)) return isCalendar(text.toUpperCase()) ? text.toUpperCase() : undefined;
     const ends = text.split(/\.\.|\sto\s/).map((end) => (end.includes(":") ? undefined : parseMoment(end, "utc")));
     const [first, last] = [ends[0], ends.at(-1)];
     if (!first || !last || ends.length > 2) return undefined;
     const length = last.diff(first, "days").days + 1;
     if (length < 1 || length > 366) return undefined;
-    return Array.from({ length }, (_, days) => isoTime(first.toMillis() + days * DAY_MS).slice(0, 10));
+    return [...new Set([first.toISODate(), last.toISODate()])].join("..");
   },
 };
 

@@ -76,6 +76,8 @@ export function parseYaml(source: string, file: string, maxAliasCount: number): 
       },
     };
   } catch {
+    if (maxAliasCount === 0)
+      throw new UsageError(`${file}: aliases (*name) are not allowed here. Write the value out.`);
     throw new UsageError(
       `${file}: its aliases cannot be expanded. Check that each *alias has an &anchor above it, and that they are not nested deeply.`,
     );

@@ -1,7 +1,7 @@
 import { type KubernetesObject, kubernetesObject } from "../autoscalers/kind.ts";
 import { floorPathOf, kindOf } from "../autoscalers/kinds.ts";
-import { floorWriters, isOwnManager, leaseEntry, leaseManager, readLease } from "../autoscalers/managed-fields.ts";
-import { hasCode } from "../errors.ts";
+import { floorWriters, lastingEntry, managerName, ownManagers, readLease } from "../autoscalers/managed-fields.ts";
+import { hasCode, TargetError } from "../errors.ts";
 import {
   afterChange,
   type Change,
@@ -16,7 +16,7 @@ import { decodeCopy } from "../store/state-copy.ts";
 import type { ObjectReference } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
 import type { Kubernetes } from "./api.ts";
-import { type Copy, copyNamespace, readCopy, readStored, writeCopy } from "./floor-state.ts";
+import { type Copy, findCopy, readCopy, readStored, storeNamespaceOf, writeCopy } from "./floor-state.ts";
 import { controllerOf, handleOf, readFields } from "./objects.ts";
 
 /** One installation of Forewarm. */
@@ -29,7 +29,7 @@ const RENEW_AFTER_MS = 30 * MINUTE_MS;
 
 /** Short enough to be part of a field manager's name. */
 export function installId({ storeNamespace, name }: Install): string {
-  return `${storeNamespace}/${name.replaceAll(/[^\w.-]/g, "-")}`.slice(0, 96);
+  return `${storeNamespace}/${name.replaceAll(/[^\w.-]/g, "-")}`.slice(0, 80);
 }
 
 function mapValues(state: FloorState | undefined, map: (value: FloorValue) => FloorValue): FloorState | undefined {
@@ -48,7 +48,7 @@ export async function readAutoscaler(
   const live = { reference, workload, scaling, hpaName, metadata };
   // Any annotation of Forewarm's on a controlled object was copied from its controller.
   if (controllerOf(object)) return { ...fields, value: withDefault(fields.value), notices, live };
-  const copy = await readCopy(api, reference, copyNamespace(object, install.storeNamespace));
+  const copy = await findCopy(api, reference, object, install.storeNamespace);
   const stored = readStored(reference, object, copy, fields.value);
   const raw = { ...fields, ...stored, writers: floorWriters(metadata, floorPathOf(reference)) };
   const [lease, userValue] = [readLease(metadata), userValueOf(raw)];
@@ -75,6 +75,13 @@ export async function writeFloor(api: Kubernetes, before: LiveAutoscaler, change
   const kind = kindOf(live.reference);
   const after = afterChange(before, change);
   const [previous, state] = [before.state, after.state].map((each) => mapValues(each, asStored(before)));
+  const owner = storeNamespaceOf(before.otherInstall) ?? live.copy!.namespace;
+  if (change.pin && !kind.takesAnnotations && owner !== live.copy!.namespace) {
+    throw new TargetError(
+      "forbidden",
+      `A pin on a ${kind.name} is kept in the namespace ${owner}. Use credentials that may read and patch ConfigMaps there.`,
+    );
+  }
   const isMoved = after.value !== before.value;
   const pending = { ...(isMoved ? { state: previous, next: state } : { state }), pin: after.pin };
   const copy =
@@ -89,7 +96,9 @@ export async function writeFloor(api: Kubernetes, before: LiveAutoscaler, change
   };
   const metadata = { resourceVersion: live.metadata.resourceVersion, ...(kind.takesAnnotations && { annotations }) };
   const floor = isMoved ? kind.floorPatch(asStored(before)(after.value)) : {};
-  const patched = kubernetesObject.parse(await handleOf(api, live.reference).patch({ ...floor, metadata }));
+  // Where there is no annotation, the name of the field manager carries the values in the same patch.
+  const manager = state && !kind.takesAnnotations ? managerName(undefined, state) : undefined;
+  const patched = kubernetesObject.parse(await handleOf(api, live.reference).patch({ ...floor, metadata }, manager));
   return { ...after, live: { ...live, copy, metadata: patched.metadata } };
 }
 
@@ -120,8 +129,10 @@ export async function settle(
   if (!live.copy) return [];
   const held = readLease(live.metadata);
   const isDue =
-    leaseMs !== undefined && (!held || otherInstall || Math.abs(leaseMs - held.renewedMs) >= RENEW_AFTER_MS);
-  const lease = isDue ? { install: installId(install), renewedMs: leaseMs } : held;
+    leaseMs !== undefined &&
+    (otherInstall !== undefined || Math.abs(leaseMs - (held?.renewedMs ?? 0)) >= RENEW_AFTER_MS);
+  // A person's command takes no lease, but an expired one shows where its state is kept.
+  const lease = isDue || !held ? { install: installId(install), renewedMs: leaseMs ?? 0 } : held;
   const isMoving = isDue && live.copy.namespace !== install.storeNamespace;
   const { error } = await settleCopy(
     api,
@@ -129,12 +140,15 @@ export async function settle(
     isMoving ? await readCopy(api, live.reference, install.storeNamespace) : live.copy,
   );
 
-  const managers = live.metadata.managedFields.map(({ manager }) => manager).filter(isOwnManager);
-  if (managers.join() !== (state ? leaseManager(lease) : "")) {
+  const manager = state && managerName(lease, mapValues(state, asStored(autoscaler))!);
+  if (ownManagers(live.metadata).join() !== (manager ?? "")) {
     const { group, version } = kindOf(live.reference).resource;
-    await handleOf(api, live.reference).releaseFields(live, state && leaseEntry(lease, `${group}/${version}`));
+    await handleOf(api, live.reference).releaseFields(
+      live,
+      manager ? lastingEntry(manager, `${group}/${version}`) : undefined,
+    );
   }
   if (!error || !state || value === state.userValue) return [];
-  const message = `${error.message} Until then, your own value is kept only in the annotation ${STATE_ANNOTATION}. If a deploy removes it, the floor stays raised.`;
+  const message = `${error.message} Until then, your own value is kept only in the object's metadata. If a tool clears that while the floor is raised, the floor stays raised.`;
   return [{ code: "state-not-copied", message }];
 }

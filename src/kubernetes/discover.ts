@@ -2,10 +2,11 @@ import pMap from "p-map";
 import { z } from "zod";
 import { type AutoscalerKind, kubernetesObject } from "../autoscalers/kind.ts";
 import { KINDS } from "../autoscalers/kinds.ts";
-import { FIELD_MANAGER, isOwnManager, readLease } from "../autoscalers/managed-fields.ts";
-import { hasCode } from "../errors.ts";
+import { isOwnManager, readLease } from "../autoscalers/managed-fields.ts";
+import { hasCode, noticeOf } from "../errors.ts";
+import type { Notice } from "../floor/reasons.ts";
 import { PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
-import type { ListedAutoscaler } from "../tick/services.ts";
+import type { ListedAutoscaler, Listing } from "../tick/services.ts";
 import { call, type Kubernetes } from "./api.ts";
 import { type Install, installId } from "./autoscaler.ts";
 import { controllerOf } from "./objects.ts";
@@ -39,9 +40,14 @@ export async function listAutoscalers(
   api: Kubernetes,
   install: Install,
   namespace: string | undefined,
-): Promise<ListedAutoscaler[]> {
+): Promise<Listing> {
+  const failures: Notice[] = [];
+  const skip = (error: unknown): [] => {
+    failures.push(noticeOf(error));
+    return [];
+  };
   const lists = await pMap(KINDS, async (kind) =>
-    (await listKind(api, kind, namespace))
+    (await listKind(api, kind, namespace).catch(skip))
       .filter((object) => !KINDS.some(({ name }) => name === controllerOf(object)?.kind))
       .map((object): ListedAutoscaler => {
         const { name, namespace: place, uid, annotations, managedFields } = object.metadata;
@@ -53,10 +59,9 @@ export async function listAutoscalers(
           annotations,
           isManaged: hasEntry || isAnnotated,
           isOwn:
-            readLease(object.metadata)?.install === installId(install) ||
-            managedFields.some(({ manager }) => manager === FIELD_MANAGER),
+            readLease(object.metadata)?.install === installId(install) || (hasEntry && !readLease(object.metadata)),
         };
       }),
   );
-  return lists.flat();
+  return { autoscalers: lists.flat(), failures };
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KubernetesObject } from "../autoscalers/kind.ts";
 import { floorPathOf, kindOf, storeEntryName } from "../autoscalers/kinds.ts";
-import { annotationManager, floorWriters, readLease } from "../autoscalers/managed-fields.ts";
+import { annotationManager, floorWriters, ownManagers, readLease, readValues } from "../autoscalers/managed-fields.ts";
 import { hasCode, messageOf, TargetError } from "../errors.ts";
-import type { Autoscaler, FloorValue, LiveObject } from "../floor/autoscaler.ts";
+import type { Autoscaler, FloorValue, Lease, LiveObject } from "../floor/autoscaler.ts";
 import { decodePin, decodeState, PIN_ANNOTATION, STATE_ANNOTATION } from "../store/annotations.ts";
 import { decodeCopy, encodeCopy, type StateCopy } from "../store/state-copy.ts";
 import type { StoreEntry } from "../store/store.ts";
@@ -38,9 +38,31 @@ export async function writeCopy(api: Kubernetes, copy: Copy, wanted: StateCopy, 
   }
 }
 
-/** The namespace of the store that holds the copy. */
-export function copyNamespace({ metadata }: KubernetesObject, ownNamespace: string): string {
-  return readLease(metadata)?.install.split("/")[0] ?? ownNamespace;
+/** Reads the store of the install that owns the object or, if that is out of reach, this install's own. */
+export async function findCopy(
+  api: Kubernetes,
+  reference: ObjectReference,
+  { metadata }: KubernetesObject,
+  ownNamespace: string,
+): Promise<Copy> {
+  const copy = await readCopy(api, reference, storeNamespaceOf(readLease(metadata)) ?? ownNamespace);
+  return copy.error?.code === "forbidden" && copy.namespace !== ownNamespace
+    ? readCopy(api, reference, ownNamespace)
+    : copy;
+}
+
+export function storeNamespaceOf(lease: Lease | undefined): string | undefined {
+  return lease?.install.split("/")[0];
+}
+
+/** The values in managedFields are written together with the floor, so they win over the store's. */
+function withoutAnnotations(
+  { metadata }: KubernetesObject,
+  entry: StoreEntry | undefined,
+  value: FloorValue,
+): StateCopy {
+  const [copy, values] = [entry && decodeCopy(entry, value), readValues(metadata)];
+  return { pin: copy?.pin, state: values ? { tickMs: 0, reverts: 0, ...copy?.state, ...values } : copy?.state };
 }
 
 type Stored = Pick<Autoscaler, "state" | "pin" | "isStateLost" | "notices">;
@@ -49,13 +71,14 @@ type Stored = Pick<Autoscaler, "state" | "pin" | "isStateLost" | "notices">;
 function recover(
   reference: ObjectReference,
   object: KubernetesObject,
-  entry: StoreEntry,
+  entry: StoreEntry | undefined,
   value: FloorValue,
 ): Stored | undefined {
-  const { state, pin } = decodeCopy(entry, value);
+  const copy = entry && decodeCopy(entry, value);
+  const { state, pin } = copy?.state?.written === value ? copy : withoutAnnotations(object, entry, value);
   if (!state || state.written !== value || state.userValue === value) return undefined;
   if (floorWriters(object.metadata, floorPathOf(reference)).isOwned) return undefined;
-  const message = `The annotation ${STATE_ANNOTATION} was removed, probably by a deploy. Your own value of ${state.userValue ?? "unset"} was recovered from the store.`;
+  const message = `The annotation ${STATE_ANNOTATION} was removed, probably by a deploy. Your own value of ${state.userValue ?? "unset"} was recovered.`;
   return { state, pin, isStateLost: true, notices: [{ code: "state-recovered", message }] };
 }
 
@@ -69,7 +92,8 @@ export function readStored(
   if (!kindOf(reference).takesAnnotations) {
     if (!entry)
       throw new TargetError(error!.code, `${error!.message} The state of a ${reference.kind} is kept only there.`);
-    return { ...decodeCopy(entry, value), notices: [] };
+    // An object with no entry of Forewarm's was created after the copy was written.
+    return { ...(ownManagers(metadata).length > 0 && withoutAnnotations(object, entry, value)), notices: [] };
   }
   const { pin: read, notices } = decodePin(metadata.annotations[PIN_ANNOTATION]);
   const pin = read && { ...read, by: read.by ?? annotationManager(metadata, PIN_ANNOTATION) };
@@ -77,6 +101,6 @@ export function readStored(
   if (text !== undefined) return { state: decodeState(text), pin, notices };
   // Going on after a passing failure could make a raised floor the user's value for good.
   if (error?.code === "cluster-unavailable" && readLease(metadata)) throw new TargetError(error.code, error.message);
-  const recovered = entry && recover(reference, object, entry, value);
+  const recovered = recover(reference, object, entry, value);
   return { ...recovered, pin: pin ?? recovered?.pin, notices: [...notices, ...(recovered?.notices ?? [])] };
 }

@@ -1,7 +1,8 @@
 import { type ConfigurationOptions, PatchStrategy } from "@kubernetes/client-node";
 import pRetry from "p-retry";
 import { z } from "zod";
-import { FIELD_MANAGER, isOwnManager } from "../autoscalers/managed-fields.ts";
+import { kubernetesObject } from "../autoscalers/kind.ts";
+import { FIELD_MANAGER, isOwnManager, ownManagers } from "../autoscalers/managed-fields.ts";
 import { hasCode } from "../errors.ts";
 import { call, type Kubernetes } from "./api.ts";
 
@@ -17,7 +18,7 @@ export interface Address {
 export interface Handle<Body> {
   read(): Promise<Body>;
   /** Sends an array as a JSON patch, and any other body as a merge patch. */
-  patch(body: object): Promise<Body>;
+  patch(body: object, fieldManager?: string): Promise<Body>;
   /**
    * Removes Forewarm's managedFields entries and leaves the values, so that the user's server-side apply does not conflict.
    * `replacement` is an entry to add in their place.
@@ -26,16 +27,18 @@ export interface Handle<Body> {
 }
 
 const withManagers = z.object({
-  metadata: z.object({ managedFields: z.array(z.object({ manager: z.string().optional() })).optional() }),
+  metadata: kubernetesObject.shape.metadata.pick({ resourceVersion: true, managedFields: true }),
 });
 
-function removals(object: unknown): object[] {
-  const { managedFields = [] } = withManagers.parse(object).metadata;
-  const ours = managedFields.flatMap(({ manager }, index) => (isOwnManager(manager) ? [index] : []));
-  return ours.toReversed().flatMap((index) => [
-    { op: "test", path: `/metadata/managedFields/${index}/manager`, value: managedFields[index]!.manager },
-    { op: "remove", path: `/metadata/managedFields/${index}` },
-  ]);
+function releasePatch({ metadata }: z.output<typeof withManagers>, replacement: object | undefined): object[] {
+  const ours = metadata.managedFields.flatMap(({ manager }, index) => (isOwnManager(manager) ? [index] : []));
+  const operations = [
+    ...ours.toReversed().map((index) => ({ op: "remove", path: `/metadata/managedFields/${index}` })),
+    ...(replacement ? [{ op: "add", path: "/metadata/managedFields/-", value: replacement }] : []),
+  ];
+  return operations.length > 0
+    ? [{ op: "test", path: "/metadata/resourceVersion", value: metadata.resourceVersion }, ...operations]
+    : [];
 }
 
 interface Requests<Body> {
@@ -52,22 +55,25 @@ export function openHandle<Body>(api: Kubernetes, address: Address, description:
 
 export function handleFor<Body>(api: Kubernetes, description: string, requests: Requests<Body>): Handle<Body> {
   const read = (): Promise<Body> => call(api, `read ${description}`, (options) => requests.read(options));
-  const patch = (body: object): Promise<Body> =>
+  const patch = (body: object, fieldManager = FIELD_MANAGER): Promise<Body> =>
     call(
       api,
       `patch ${description}`,
-      (options) => requests.patch({ body, fieldManager: FIELD_MANAGER }, options),
+      (options) => requests.patch({ body, fieldManager }, options),
       Array.isArray(body) ? PatchStrategy.JsonPatch : PatchStrategy.MergePatch,
     );
   async function releaseFields(known: unknown, replacement?: object): Promise<void> {
+    const first = withManagers.parse(known);
     const attempt = async (count: number): Promise<void> => {
-      const operations = removals(count === 1 ? known : await read());
-      if (replacement) operations.push({ op: "add", path: "/metadata/managedFields/-", value: replacement });
+      const current = count === 1 ? first : withManagers.parse(await read());
+      // Another run has written since, and its entry is the newer one.
+      if (ownManagers(current.metadata).join() !== ownManagers(first.metadata).join()) return;
+      const operations = releasePatch(current, replacement);
       if (operations.length > 0) await patch(operations);
     };
-    // Another writer may have reordered the entries, which fails the JSON patch's test operation.
+    // Any other write, such as a status update, fails the JSON patch's test operation.
     await pRetry(attempt, {
-      retries: 3,
+      retries: 5,
       minTimeout: 20,
       shouldRetry: ({ error }) => hasCode(error, "rejected", "conflict"),
     });

@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "../errors.ts";
+import { hasCode, messageOf, TargetError } from "../errors.ts";
 import { type Autoscaler, type LiveAutoscaler, withReplicaCount } from "../floor/autoscaler.ts";
 import { otherOwner, userValueOf } from "../floor/ownership.ts";
 import { type Notice, type NoticeCode, statusOf } from "../floor/reasons.ts";
@@ -104,5 +104,8 @@ export async function applyByHand(
   nowMs: number,
   decideFor: DecideFor,
 ): Promise<TargetResult> {
+  // A target with a mistake can still be restored, if its object is known.
+  const { error, object } = config;
+  if (error && (!object || error.code !== "bad-config")) throw new TargetError(error.code, error.message);
   return write(cluster, { name: config.name, nowMs, decideFor, isByHand: true }, await cluster.read(objectOf(config)));
 }

@@ -47,12 +47,15 @@ export async function findUnmanaged(
   namespaces: readonly string[],
   nowMs: number,
 ): Promise<Diagnosis[]> {
-  const inOwnNamespaces = async (): Promise<ListedAutoscaler[]> =>
-    (await Promise.all(namespaces.map((namespace) => cluster.list(namespace).catch(() => [])))).flat();
+  const listIn = async (namespace?: string): Promise<ListedAutoscaler[]> =>
+    (await cluster.list(namespace).catch(() => undefined))?.autoscalers ?? [];
+  const everywhere = await listIn();
+  const listed =
+    everywhere.length > 0
+      ? everywhere
+      : (await pMap(namespaces, (namespace) => listIn(namespace), { concurrency: 8 })).flat();
   const targets = new Set(fleet.map(({ object }) => object && describeObject(object)));
-  const others = (await cluster.list(undefined).catch(inOwnNamespaces))
-    .map(({ reference }) => reference)
-    .filter((object) => !targets.has(describeObject(object)));
+  const others = listed.map(({ reference }) => reference).filter((object) => !targets.has(describeObject(object)));
   if (!prometheus || others.length === 0) return [];
   const [{ candidates }, served] = await Promise.all([
     readCandidates(cluster, others),

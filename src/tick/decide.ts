@@ -69,7 +69,7 @@ function changeFor(
 
 /** The part of a raised floor that an observed target's load still needs. It can only fall. */
 function stillNeeded(
-  { autoscaler, replicasByMetrics = Infinity }: Situation,
+  { autoscaler, replicasByMetrics = autoscaler.refusal ? 0 : Infinity }: Situation,
   { state: { loadReplicas = 0 } }: Proposal,
 ): { replicas?: number; notices: Notice[] } {
   if (!wouldCut(autoscaler, userValueOf(autoscaler) ?? 0, loadReplicas, replicasByMetrics)) return { notices: [] };

@@ -25,9 +25,15 @@ export interface ListedAutoscaler {
   isOwn: boolean;
 }
 
+/** A kind that cannot be listed adds a failure, and does not hide the other kinds. */
+export interface Listing {
+  autoscalers: ListedAutoscaler[];
+  failures: Notice[];
+}
+
 export interface Cluster {
   /** The autoscalers of one namespace, or of all. */
-  list(namespace: string | undefined): Promise<ListedAutoscaler[]>;
+  list(namespace: string | undefined): Promise<Listing>;
   read(object: ObjectReference): Promise<LiveAutoscaler>;
   readWorkload(live: LiveObject): Promise<Workload>;
   /** Where the HPA cannot be read, its metrics are taken to ask for no replicas. */

@@ -97,6 +97,8 @@ describe("an annotation", () => {
     ["arrivals: requests_total", "another namespace's metrics"],
     ["labels: { exported_namespace: payments }", "another namespace's metrics"],
     ["hpa: payments/api", 'unknown setting "hpa"'],
+    ["gpusPerReplica: 1000", "read from the pods"],
+    ["{ holidays: &days [US], exclude: *days }", "aliases (*name) are not allowed"],
     ["model: [", "not valid YAML"],
     [`model: ${"x".repeat(20_000)}`, "limit of 16 KB"],
   ])("cannot say %.50s", (text, words) => {

@@ -225,3 +225,54 @@ describe.skipIf(!plane)("an object that must not be raised", () => {
     expect(JSON.stringify(await llama.object())).not.toContain("forewarm");
   });
 });
+
+describe.skipIf(!plane)("an InferenceService, which has no annotations,", () => {
+  async function raised() {
+    const llama = await createWorkload({ target, autoscaler: inferenceService({ minReplicas: 2 }) });
+    await llama.tick(MORNING_MS);
+    return llama;
+  }
+
+  it("keeps the user's value when the store is emptied, also after a run that was killed just after its patch", async () => {
+    const llama = await raised();
+    const { services, targets } = llama.connect();
+    const before = await services.cluster.read(targets[0].object);
+    await services.cluster.write(before, { value: 15, state: { ...before.state, written: 15 } });
+    await llama.kubectl("delete", "configmaps", "--all");
+    expect(await llama.tick(NIGHT_MS)).toMatchObject({ previous: 15, applied: 2 });
+  });
+
+  it("is not given the state of a deleted object of the same name", async () => {
+    const llama = await raised();
+    await llama.kubectl("delete", "inferenceservice", "llama");
+    await kubectl(plane, ["-n", llama.namespace, "create", "-f", "-"], inferenceService({ minReplicas: 12 }));
+    expect((await llama.tick(NIGHT_MS)).applied).toBe(12);
+  });
+
+  it("returns to the user's value after a pin from a machine with another store", async () => {
+    const llama = await createWorkload({ target, autoscaler: inferenceService({ minReplicas: 2 }) });
+    const admin = connectAs(plane.adminKubeconfig);
+    await pin(
+      liveServices({ storeNamespace: "default" }, async () => admin),
+      llama.connect().targets,
+      { replicas: 14, lengthMs: HOUR_MS },
+      MORNING_MS,
+    );
+    expect(await llama.tick(NIGHT_MS)).toMatchObject({ previous: 14, applied: 2 });
+  });
+});
+
+describe.skipIf(!plane)("restore --all", () => {
+  it("restores the kinds that it may list, and names the others", async () => {
+    const rules = [
+      ...RUN_RULES,
+      { apiGroups: ["autoscaling"], resources: ["horizontalpodautoscalers"], verbs: ["list"] },
+    ];
+    const llama = await createWorkload({ target, rules });
+    await llama.tick(MORNING_MS);
+    const { stderr } = await forewarm(["restore", "--all", "--namespace", llama.namespace], {
+      KUBECONFIG: llama.kubeconfig,
+    });
+    expect([await llama.floor(), stderr]).toEqual([1, expect.stringContaining("Cannot list inferenceservices")]);
+  });
+});
