@@ -9,7 +9,7 @@ import { givesWay, shortNotice } from "../pool/shortage.ts";
 import type { Granted, Member, PoolShare, Supply } from "../pool/types.ts";
 import { coveredRange, tickOf } from "../target.ts";
 import type { Situation } from "./decide.ts";
-import { asItStands, requestOf } from "./pool-request.ts";
+import { asItStands, requestsOf } from "./pool-request.ts";
 import type { Grant, Proposal } from "./types.ts";
 
 const NO_GPU_COUNT: Notice = {
@@ -73,7 +73,7 @@ function withShortage(granted: (Granted & { grant: { pool: PoolShare } })[]): Gr
 
 function sharePool(members: readonly Member[], supply: Supply): Granted[] {
   const { pool, takenGpus, unknown } = supply;
-  const ideal = members.map(requestOf);
+  const ideal = requestsOf(members);
   // A pool that is only observed reports what Forewarm would do with it.
   const isTrial = members.every(isOnlyObserved);
   const requests = members.map((member, index) => {

@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import { holdingOf } from "../pool/holding.ts";
 import type { Request } from "../pool/request.ts";
 import type { Member } from "../pool/types.ts";
@@ -9,6 +10,8 @@ import { decide } from "./decide.ts";
 
 /** A cold start this long makes a running replica worth twice a new one. */
 const DOUBLING_COLD_START_MS = 5 * MINUTE_MS;
+/** Samples that are this far behind those of the other members have stopped. */
+const LONGEST_LAG_MS = 5 * MINUTE_MS;
 
 type Needs = Pick<Request, "load" | "expected" | "wanted" | "isBlind" | "plausiblePeak" | "lateWith">;
 type Holdings = Pick<Request, "held" | "fixed" | "asked" | "committed" | "draining">;
@@ -18,7 +21,11 @@ function floorFor({ observation, proposal }: Member, replicas: number): number {
   return decide(observation, proposal, { claim: { replicas, reason: "forecast", message: "" }, notices: [] }).floor;
 }
 
-function needsOf({ observation: { target, history }, forecast, proposal }: Member, limit: number): Needs {
+function needsOf(
+  { observation: { target, history }, forecast, proposal }: Member,
+  limit: number,
+  newestMs: number,
+): Needs {
   const wanted = Math.min(limit, proposal.claim?.replicas ?? 0);
   const { capacityRps } = target;
   // With no forecast to weigh it by, a floor that is being held counts as load.
@@ -28,13 +35,15 @@ function needsOf({ observation: { target, history }, forecast, proposal }: Membe
   const { demand, outage } = forecast;
   const load = Math.min(wanted, proposal.state.loadReplicas ?? 0);
   const pastDay = { fromMs: demand.timeMs - DAY_MS, toMs: demand.load.timeMs };
-  const peakRps = Math.max(proposal.upperRps ?? 0, (history.demand && peakIn(history.demand, pastDay)) ?? 0);
+  const pastDayRps = (history.demand && peakIn(history.demand, pastDay)) ?? 0;
+  const peakRps = Math.max(proposal.upperRps ?? 0, pastDayRps);
+  const isBehind = newestMs - demand.load.timeMs >= Math.max(LONGEST_LAG_MS, 2 * (history.demand?.stepMs ?? 0));
   return {
     load,
     expected: Math.max(load, Math.min(wanted, Math.ceil(demand.expectedRps / capacityRps))),
     wanted,
-    isBlind: demand.hasGap && !outage,
-    plausiblePeak: wanted > 0 ? Math.max(0.5, peakRps / capacityRps) : 0,
+    isBlind: (demand.hasGap || isBehind) && !outage,
+    plausiblePeak: wanted > 0 || pastDayRps > 0 ? Math.max(0.5, peakRps / capacityRps) : 0,
     lateWith: (replicas) => expectedLateRps(demand, capacityRps, replicas) / capacityRps,
   };
 }
@@ -56,7 +65,7 @@ function holdingsOf({ observation, heldReplicas }: Member): Holdings {
   };
 }
 
-export function requestOf(member: Member): Request {
+function requestOf(member: Member, newestMs: number): Request {
   const { priority, coldStartMs, gpusPerReplica = 0 } = member.observation.target;
   const limit = floorFor(member, Infinity);
   return {
@@ -66,8 +75,13 @@ export function requestOf(member: Member): Request {
     limit,
     keepFactor: 1 + coldStartMs / DOUBLING_COLD_START_MS,
     ...holdingsOf(member),
-    ...needsOf(member, limit),
+    ...needsOf(member, limit, newestMs),
   };
+}
+
+export function requestsOf(members: readonly Member[]): Request[] {
+  const newestMs = max(members, ({ forecast }) => (forecast.kind === "forecast" ? forecast.demand.load.timeMs : NaN));
+  return members.map((member) => requestOf(member, newestMs ?? 0));
 }
 
 /** For a member whose replicas Forewarm cannot change. It counts at what it holds, and asks for no forecast floor. */

@@ -93,8 +93,8 @@ describe("a pool with room", () => {
     expect([llama.floor, qwen.floor]).toEqual([llama.alone, qwen.alone]);
   });
 
-  it("starts no spare replica for a target whose samples have stopped", async () => {
-    const today = (name, timeMs, rps) => (name === "qwen" && timeMs >= at("03:00") ? NaN : rps);
+  it.each(["03:00", "03:50"])("starts no spare replica for a target whose samples stopped at %s", async (time) => {
+    const today = (name, timeMs, rps) => (name === "qwen" && timeMs >= at(time) ? NaN : rps);
     const { llama, qwen } = await tickAt("04:00", RESTING, { spare: "warm", today });
     expect([llama.floor, qwen.floor]).toEqual([8, 2]);
   });
