@@ -2,10 +2,10 @@ import { Arima } from "./arima.ts";
 import { type Calendar, type Observation, PAST_DAYS, WEEK_DAYS } from "./contract.ts";
 import type { Season } from "./past-days.ts";
 import { createRegression } from "./regression.ts";
-import { Ewma, orElse, QUICK_HOURS, SLOW_HOURS, TINY, weightedMean } from "./statistics.ts";
+import { Ewma, orElse, QUICK_HOURS, SLOW_HOURS, TINY, mean } from "./statistics.ts";
 
 /** Until it has learned better, demand moves as the daily profile and the hourly pattern do. */
-const PRIOR = { coefficients: [1, 1, 0, 0, 0, 0, 0, 0, 0, 0], cases: 3 };
+const PRIOR = [1, 1, 0, 0, 0, 0, 0, 0, 0, 0];
 /** Demand returns to a profile from a usual distance. Beyond this many deviations, the level has shifted. */
 const SHIFT_DEVIATIONS = 3;
 /** A past day of quite another kind counts less even if it began alike: all nights look the same. */
@@ -52,7 +52,7 @@ export function createCentre(calendar: Calendar): (newest: Observation, now: Sea
     });
     const profile = (past: number): number => (Number.isNaN(now.usual + then.usual) ? level.value : scale * past);
     const [usualNow, usualThen] = [profile(now.usual), profile(then.usual)];
-    const similarNow = profile(weightedMean(now.lags, similar));
+    const similarNow = profile(mean(now.lags, similar));
     const remainder = value - usualNow;
     aboveUsual.add(remainder, skipped);
     aboveSimilar.add(value - similarNow, skipped);
@@ -64,7 +64,7 @@ export function createCentre(calendar: Calendar): (newest: Observation, now: Sea
     const inputs = [
       usualThen - usualNow,
       hourlyAt(then).value - hourlyAt(now).value,
-      profile(weightedMean(then.lags, similar)) - similarNow,
+      profile(mean(then.lags, similar)) - similarNow,
       usualNow + shiftOf(aboveUsual) - value,
       similarNow + shiftOf(aboveSimilar) - value,
       level.value - value,

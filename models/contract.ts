@@ -5,7 +5,7 @@ export const WEEK_DAYS = 7;
 /** How many past days the daily and weekly seasons are read from. */
 export const PAST_DAYS = 4 * WEEK_DAYS;
 /** A distance of more than this many times the usual one is not noise, but a one-off or a change of level. */
-export const FAR_DEVIATIONS = 8;
+export const FAR_DEVIATIONS = 10;
 
 /** What models know about a local date. */
 export interface Day {
@@ -57,5 +57,5 @@ export interface Observation {
 
 /** About as much as sizing covers. Estimates are compared by it, and a scenario must exceed it to count. */
 export function upperOf({ centre, spread }: Estimate): number {
-  return centre + 3 * spread;
+  return centre + 2.5 * spread;
 }

@@ -7,10 +7,10 @@ import { busiestStep, type Origin, type StepEstimate } from "./path.ts";
 import { Residuals } from "./residuals.ts";
 import { datedRise, localRises, type Question, regularRise } from "./scenarios.ts";
 import { createSpread } from "./spread.ts";
-import { Ewma, highest, mean, meanDistance } from "./statistics.ts";
+import { Ewma, highest, mean, distanceOf } from "./statistics.ts";
 
 /** Nothing is predicted above both this many times the highest demand seen, and that many times the newest. */
-const RECORD_RATIO = 1.1;
+const RECORD_RATIO = 1.05;
 const SURGE_RATIO = 1.25;
 /** The weekly scenario starts as if it had come true for this long, and failed for as long. */
 const WEEKLY_PRIOR_HOURS = 0.75;
@@ -71,7 +71,7 @@ export function createDemandModel(calendar: Calendar, horizon: number): DemandMo
     const margin = predictSpread(newest, now, then, point.centre);
     usualSpread.add(Math.min(margin.spread, 2 * (daySpread.value || Infinity)));
     const limit = FAR_DEVIATIONS * Math.max(daySpread.value, usualSpread.value);
-    daySpread.add(Math.min(meanDistance(samples, newest.scale * now.usual), limit));
+    daySpread.add(Math.min(distanceOf(samples, newest.scale * now.usual), limit));
     const estimate = { centre: point.centre, spread: margin.spread };
     const spreads = { usualSpread: usualSpread.value, daySpread: daySpread.value };
     const origin = { calendar, seasonAt, newest, isStale: false, horizon, estimate, ...spreads };
@@ -81,13 +81,16 @@ export function createDemandModel(calendar: Calendar, horizon: number): DemandMo
     const busiest = busiestStep(origin, range);
     const { weekly, recent } = localRises(ask(origin, range, step, newest.value, busiest.centre));
     const score = (value: number, outcomes: number[], peak: number): void => {
+      const covered = upperOf(busiest);
       point.learn(value, margin.spread);
+      // Rises that fail to come in a quiet spell say nothing about other times.
+      if (!then.kind.mayBeTooQuiet) weeklyHits.learn(weekly, covered, value);
+      recentHits.learn(recent, covered, value);
+      // A rise that the weekly scenario foresaw is covered by it, and must not widen the margin as well.
+      if (value > covered && CLEARLY_ABOVE * weekly > value && weekly > covered) return;
       margin.learn(outcomes);
       sampleResiduals.add(outcomes, estimate, margin.headroom);
       peakResiduals.add([peak], busiest, margin.headroom);
-      // Rises that fail to come in a quiet spell say nothing about other times.
-      if (!then.kind.mayBeTooQuiet) weeklyHits.learn(weekly, upperOf(busiest), value);
-      recentHits.learn(recent, upperOf(busiest), value);
     };
     pending.push({ due: range.to, peak: 0, score });
     return point.hasArima;
@@ -96,7 +99,9 @@ export function createDemandModel(calendar: Calendar, horizon: number): DemandMo
   function ask(origin: Origin, { from, to }: StepRange, now: number, value: number, centre: number): Question {
     let scale = 0;
     for (let step = from; step <= to; step++) scale = Math.max(scale, Math.sqrt(calendar.trafficAt(step)));
-    return { calendar, history: pastDays.values, from, to, kind: origin.seasonAt(to).kind, scale, now, value, centre };
+    const [history, { kind }] = [pastDays.values, origin.seasonAt(to)];
+    const noise = Math.min(origin.usualSpread, origin.estimate.spread);
+    return { calendar, history, from, to, kind, scale, now, value, centre, noise };
   }
 
   /** The regression's estimate and the scenarios that lie above it, with their probabilities. */

@@ -1,5 +1,5 @@
 import { type Calendar, PAST_DAYS, WEEK_DAYS } from "./contract.ts";
-import { highest, mean, orElse, quantileOf, secondHighest, TINY, Track, weightedMean } from "./statistics.ts";
+import { highest, mean, orElse, quantileOf, secondHighest, TINY, Track } from "./statistics.ts";
 
 /** A value is clearly above another from this ratio on: 1.44 times the demand. */
 export const CLEARLY_ABOVE = 1.2;
@@ -21,7 +21,7 @@ export interface DayKind {
   weights: number[];
   /** The mean of each past day. NaN if less than half of it is known. */
   levels: number[];
-  /** Which days of the past week were working days, or may have been. */
+  /** Which days of the past week may have been working days. It is judged only for a weekday that was never seen. */
   working: boolean[];
   /** Whether its profile rests on an unusually quiet spell, or its weekday was never seen. */
   mayBeTooQuiet: boolean;
@@ -38,11 +38,15 @@ export interface Season {
   deviation: number;
 }
 
-/** In requests a second: the usual demand, and one that this weekday and most of the last days reached, or 0. */
-export function normalDemand({ lags, kind, usual, deviation }: Season): { usualRps: number; dependableRps: number } {
-  if (!(usual > DEPENDABLE_DEVIATIONS * deviation)) return { usualRps: orElse(usual, 0) ** 2, dependableRps: 0 };
+/** A demand that this weekday and most of the last days reached at this time. 0 if they vary too much to say. */
+export function dependableRps({ lags, kind, usual, deviation }: Season): number {
+  if (!(usual > DEPENDABLE_DEVIATIONS * deviation)) return 0;
   const reached = Math.min(quantileOf(lags.slice(0, WEEK_DAYS), 1 / 3), orElse(lags[kind.weekday]!, Infinity));
-  return { usualRps: usual ** 2, dependableRps: orElse(reached, 0) ** 2 };
+  return orElse(reached, 0) ** 2;
+}
+
+export function usualRps({ usual }: Season): number {
+  return orElse(usual, 0) ** 2;
 }
 
 /** Remembers demand by wall-clock time, without holidays and without the traffic that events announced. */
@@ -80,9 +84,9 @@ export class PastDays {
     const { slotsPerDay } = this.calendar;
     const past = kind.shifts.map((shift, day) => this.values.get(position - (day + 1) * slotsPerDay + shift));
     const lags = withoutOneOff(removeFortnightlyPeak(past));
-    const usual = weightedMean(lags, kind.weights);
+    const usual = mean(lags, kind.weights);
     const distances = lags.map((value) => Math.abs(value - usual));
-    return { step, kind, lags, usual, deviation: weightedMean(distances, kind.weights) };
+    return { step, kind, lags, usual, deviation: mean(distances, kind.weights) };
   }
 
   /** Weighs past days by their likeness to the last such weekday, which finds the weekend wherever it falls. */
@@ -103,9 +107,11 @@ export class PastDays {
       const likeness = index === example ? 1 : orElse(nearest / orElse(apart, median), 1);
       return FADE_PER_DAY ** index * likeness ** 2;
     });
-    const sustained = days.slice(0, WEEK_DAYS).map((values) => quantileOf(values, SUSTAINED_QUANTILE));
+    const sustained = days
+      .slice(0, WEEK_DAYS)
+      .map((values) => (profile ? NaN : quantileOf(values, SUSTAINED_QUANTILE)));
     const working = sustained.map((level) => !(CLEARLY_ABOVE * level < highest(sustained)));
-    const mayBeTooQuiet = !(recurring(levels, weekday, WEEK_DAYS) <= QUIET_RATIO * weightedMean(levels, weights));
+    const mayBeTooQuiet = !(recurring(levels, weekday, WEEK_DAYS) <= QUIET_RATIO * mean(levels, weights));
     return { shifts, weekday, weights, levels, working, mayBeTooQuiet };
   }
 

@@ -2,8 +2,6 @@ import { type Calendar, type Estimate, type Observation, type StepRange, upperOf
 import type { Season } from "./past-days.ts";
 import { clamp, orElse, SLOW_HOURS } from "./statistics.ts";
 
-/** The spread of the present, as a share of the spread at the horizon. */
-const NEAR_SPREAD = 0.5;
 /** Without new samples, a surge adds at most this share to the peaks that follow: about a third more demand. */
 const CARRIED_SURGE = 0.15;
 
@@ -49,7 +47,7 @@ function estimateAt(origin: Origin, step: number): StepEstimate {
   const aboveThen = estimate.centre - newest.scale * usualAt(newest.step + horizon);
   const kept = 0.5 ** (Math.max(0, ahead - horizon) / (SLOW_HOURS * calendar.stepsPerHour));
   let centre = Math.max(0, usual + kept * (aboveNow + progress * (aboveThen - aboveNow)));
-  const near = estimate.spread * (NEAR_SPREAD + (1 - NEAR_SPREAD) * progress);
+  const near = estimate.spread * Math.sqrt(progress);
   let spread = kept * near + (1 - kept) * origin.usualSpread;
   const wideSpread = Math.max(spread, Math.sqrt(kept * near ** 2 + (1 - kept) * origin.daySpread ** 2));
   if (origin.isStale) {

@@ -8,7 +8,7 @@ export const RESIDUALS = Array.from({ length: 2 * BINS_A_SIDE + 1 }, (_, bin) =>
   Math.sinh((bin - BINS_A_SIDE) * BIN_WIDTH),
 );
 /** Before any residual is known, they follow Student's t with 4 degrees of freedom. That counts as this many steps. */
-const PRIOR_STEPS = 100;
+const PRIOR_STEPS = 20;
 const PRIOR = RESIDUALS.map((residual) => BIN_WIDTH * Math.hypot(1, residual) * 12 * (4 + residual ** 2) ** -2.5);
 /** Headroom is told apart in classes: under half a spread, under one, under two, and so on. */
 const CLASSES = 6;
@@ -44,13 +44,13 @@ export class Residuals {
     this.total += weight;
   }
 
-  /** The probability of each of `RESIDUALS`. Each class further away counts half as much. */
+  /** The probability of each of `RESIDUALS`. Each class further away counts a third as much. */
   probabilities(headroom: number): number[] {
     const priorWeight = PRIOR_STEPS * this.recency * (this.total / this.steps || 1);
     const weights = PRIOR.map((probability) => priorWeight * probability);
     for (let index = 0; index < CLASSES; index++) {
       const counts = this.counts[index]!;
-      const likeness = 0.5 ** Math.abs(index - classOf(headroom));
+      const likeness = 3 ** -Math.abs(index - classOf(headroom));
       for (let bin = 0; bin < counts.length; bin++) weights[bin]! += likeness * counts[bin]!;
     }
     const sum = weights.reduce((total, weight) => total + weight);

@@ -2,10 +2,12 @@
 // They are for rises that come either wholly or not at all, which no margin around a mean can describe.
 import { type Calendar, type Day, PAST_DAYS, type StepRange, WEEK_DAYS } from "./contract.ts";
 import { CLEARLY_ABOVE, type DayKind, recurring, removeFortnightlyPeak } from "./past-days.ts";
-import { highest, orElse, secondHighest, type Track, weightedMean } from "./statistics.ts";
+import { highest, orElse, secondHighest, type Track, mean } from "./statistics.ts";
 
 /** A rise that is due is waited for this long. */
 const GRACE_HOURS = 0.5;
+/** Noise alone makes rises of up to this many spreads. */
+const NOISE_RANGE = 5;
 /** After an event, a quiet hour shows how much traffic remains only if it usually has more than this share of the peak. */
 const LEAST_EVIDENCE = 0.05;
 /** A day with less than this share of the weight of the most alike is of another kind. */
@@ -22,6 +24,8 @@ export interface Question extends StepRange {
   now: number;
   value: number;
   centre: number;
+  /** The spread of a forecast in ordinary conditions. */
+  noise: number;
 }
 
 /** The rises that the local clock shows: on this weekday, and on any two days of the same kind in the last two weeks. */
@@ -38,28 +42,40 @@ export function localRises(question: Question): { weekly: number; recent: number
 
 /** This weekday's rise, if the days that rose at this time had at least half of the past traffic. */
 export function regularRise(question: Question): number {
-  const rose = pastRises(question).map((rise) => Number(rise > 0));
+  const rose = pastRises(question).map(Math.sign);
   const levels = question.kind.levels.map((level) => level || 0);
-  return weightedMean(rose, levels) >= 0.5 ? localRises(question).weekly : 0;
+  return mean(rose, levels) >= 0.5 ? localRises(question).weekly : 0;
 }
 
-/** The highest rise that the date suggests: by another clock, at the turn of a month, or if an event's traffic stays. */
+/** The highest rise that the date suggests: by another clock, at the turn of a month, or if higher traffic stays. */
 export function datedRise(question: Question, horizon: number): number {
   const { slotsPerDay, eventEnds } = question.calendar;
   const { clockShifts, monthlyLags } = dayOf(question);
-  const rises = clockShifts.map((by) => unlessRefuted(pastRises(question, by), daysSinceChange(by), question));
-  if (clockShifts.length > 0) {
+  // After two weeks, the local clock has shown even a weekly peak twice.
+  const clocks = clockShifts.filter((shifts) => daysSinceChange(shifts) < 2 * WEEK_DAYS);
+  const rises = clocks.map((by) => unlessRefuted(pastRises(question, by), daysSinceChange(by), question));
+  const sinceChange = Math.min(...clocks.map(daysSinceChange));
+  if (sinceChange < WEEK_DAYS) {
     // One part of the traffic may come an hour later than the rest, so a rise is waited for an hour longer.
     const patient = { ...question, now: question.now - Math.ceil(question.calendar.stepsPerHour) };
-    rises.push(unlessRefuted(pastRises(patient), Math.min(...clockShifts.map(daysSinceChange)), question));
+    rises.push(unlessRefuted(pastRises(patient), sinceChange, question));
   }
+  const position = question.calendar.positionOf(question.to);
   // A monthly peak must have come in each month that is known.
-  rises.push(-highest(monthlyLags.map((days) => -pastRise(question, days * slotsPerDay, 1))));
+  rises.push(-highest(monthlyLags.map((days) => -pastRise(question, position - days * slotsPerDay, 1))));
   for (const { step, traffic } of eventEnds) {
     const daysSince = Math.floor((question.to - step) / slotsPerDay);
     if (step > question.now + horizon || daysSince < 0 || daysSince >= WEEK_DAYS) continue;
     rises.push(unlessRefuted(pastRises(question, undefined, traffic, daysSince), daysSince, question));
   }
+  // Growth that two days of the past week showed may hold for the other weekdays too.
+  const { levels } = question.kind;
+  const ratios = levels
+    .slice(0, WEEK_DAYS)
+    .map((level, day) => level / (highest(levels, day + WEEK_DAYS, WEEK_DAYS) || NaN));
+  const growth = secondHighest(ratios);
+  if (growth > CLEARLY_ABOVE)
+    rises.push(unlessRefuted(pastRises(question, undefined, growth ** 2, WEEK_DAYS - 1), 2, question));
   return orElse(highest(rises), 0);
 }
 
@@ -73,24 +89,27 @@ function daysSinceChange(shifts: number[]): number {
 
 /** The rise of each past day, by the clock of `shifts`. Those from `firstGrown` on may have grown by `traffic` since. */
 function pastRises(question: Question, shifts?: number[], traffic = 1, firstGrown = 0): number[] {
+  const { calendar, to } = question;
+  const position = calendar.positionOf(to);
   const rises: number[] = [];
   for (let day = 0; day < PAST_DAYS; day++) {
-    const lag = (day + 1) * question.calendar.slotsPerDay - (shifts ? shifts[day]! : 0);
-    rises.push(pastRise(question, lag, day >= firstGrown ? traffic : 1));
+    const then = position - (day + 1) * calendar.slotsPerDay + (shifts ? shifts[day]! : 0);
+    rises.push(pastRise(question, then, day >= firstGrown ? traffic : 1));
   }
   return removeFortnightlyPeak(rises);
 }
 
 /**
- * What demand reaches if it rises as it did `lag` slots earlier, less what is missing of that day's traffic now; or 0 if
+ * What demand reaches if it rises as it did up to position `end`, less what is missing of that day's traffic now; or 0 if
  * it did not clearly rise. So a rise is warmed for whatever came before it, and given up soon after it fails to come.
  */
-function pastRise({ calendar, history, from, to, now, value, scale }: Question, lag: number, traffic: number): number {
-  const origin = calendar.positionOf(to) - to - lag;
+function pastRise(question: Question, end: number, traffic: number): number {
+  const { calendar, history, from, to, now, value, scale, noise } = question;
+  const origin = end - to;
   const peak = history.extreme(origin + from, origin + to, 1);
   const since = Math.max(now - Math.ceil(GRACE_HOURS * calendar.stepsPerHour), from - (calendar.slotsPerDay >> 1));
   const low = orElse(history.extreme(origin + since, origin + from - 1, -1), 0);
-  if (peak <= CLEARLY_ABOVE * low) return 0;
+  if (peak <= Math.max(CLEARLY_ABOVE * low, low + NOISE_RANGE * noise)) return 0;
   const [most, doubt] = [Math.sqrt(traffic), LEAST_EVIDENCE * peak];
   const shown = (value + doubt * most) / (orElse(history.get(origin + now), 0) + doubt);
   const gain = traffic > 1 ? Math.max(scale, Math.min(most, shown)) : scale;

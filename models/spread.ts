@@ -1,9 +1,10 @@
 import { type Calendar, FAR_DEVIATIONS, type Observation, WEEK_DAYS } from "./contract.ts";
 import type { Season } from "./past-days.ts";
 import { createRegression } from "./regression.ts";
-import { Ewma, highest, meanDistance, orElse, QUICK_HOURS, SLOW_HOURS, TINY } from "./statistics.ts";
+import { clamp, Ewma, highest, distanceOf, orElse, QUICK_HOURS, SLOW_HOURS, TINY } from "./statistics.ts";
 
-const PRIOR = { coefficients: Array.from({ length: 11 }, () => 0.1), cases: 10 };
+/** Until it has learned better, the spread is the mean of its inputs. */
+const PRIOR = Array.from({ length: 10 }, () => 1 / 10);
 /** The least spread, as a share of the forecast. On constant traffic any error would otherwise look endless. */
 const LEAST_SPREAD = 1e-4;
 
@@ -32,14 +33,14 @@ export function createSpread({ stepsPerHour, slotsPerDay }: Calendar): PredictSp
     const remainder = value - scale * orElse(now.usual, 0);
     const isNext = step === previous.step + 1 && scale === previous.scale;
     if (isNext) volatility.add(Math.abs(remainder - previous.remainder));
-    burstiness.add(meanDistance(samples, value));
+    burstiness.add(distanceOf(samples, value));
     dayLevel.add(value);
     // The recent high sinks towards the present value over about half a day.
     const high = Math.max(value, previous.high + (2 * (value - previous.high)) / slotsPerDay);
     previous = { step, scale, remainder, high };
     const belowWeek = Math.max(0, scale * orElse(highest(then.lags.slice(0, WEEK_DAYS)), 0) - centre);
     const belowRecent = Math.max(0, high - centre);
-    // Demand may jump back to a high that is near. One that is far away belongs to another level of traffic.
+    // A distance adds doubt only while it is like noise. A far high is another level, and a large step is a known one.
     const near = FAR_DEVIATIONS * Math.max(dayError.value, orElse(then.deviation, 0));
     const inputs = [
       quickError.value,
@@ -47,16 +48,15 @@ export function createSpread({ stepsPerHour, slotsPerDay }: Calendar): PredictSp
       (dayError.value * centre) / (dayLevel.value + TINY),
       volatility.value,
       burstiness.value,
-      scale * orElse(then.deviation, dayError.value),
       Math.min(belowWeek, near),
       Math.min(belowRecent, near),
-      Math.max(0, centre - value),
-      Math.max(0, value - centre),
+      clamp(centre - value, 0, near),
+      clamp(value - centre, 0, near),
       Math.max(0, samples.at(-1)! - value),
     ];
     const spread = regression.predict(inputs) + LEAST_SPREAD * centre + TINY;
     const learn = (outcomes: number[]): void => {
-      const error = meanDistance(outcomes, centre);
+      const error = distanceOf(outcomes, centre);
       regression.learn(inputs, error, spread);
       quickError.add(error);
       slowError.add(error);

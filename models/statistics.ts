@@ -1,7 +1,7 @@
 /** Keeps a ratio finite on traffic that is exactly constant. */
 export const TINY = 1e-9;
 /** The half-lives of averages over the last minutes and over the last hours. */
-export const QUICK_HOURS = 0.25;
+export const QUICK_HOURS = 0.2;
 export const SLOW_HOURS = 2;
 
 /** An exponentially weighted moving average: a value counts half as much `halfLife` values later. NaN is skipped. */
@@ -71,10 +71,9 @@ export function orElse(value: number, fallback: number): number {
   return Number.isNaN(value) ? fallback : value;
 }
 
-export function meanDistance(values: number[], from: number): number {
-  let sum = 0;
-  for (const value of values) sum += Math.abs(value - from);
-  return sum / values.length;
+/** The root mean square distance of values from a point. */
+export function distanceOf(values: number[], from: number): number {
+  return Math.sqrt(values.reduce((sum, value) => sum + (value - from) ** 2, 0) / values.length);
 }
 
 // The functions below skip unknown values, and give NaN if too few are known.
@@ -84,24 +83,14 @@ export function quantileOf(values: number[], probability: number): number {
   return known[Math.floor(probability * known.length)] ?? NaN;
 }
 
-export function mean(values: number[]): number {
-  let sum = 0;
-  let count = 0;
-  for (let index = 0; index < values.length; index++) {
-    if (Number.isNaN(values[index])) continue;
-    sum += values[index]!;
-    count++;
-  }
-  return sum / count;
-}
-
-export function weightedMean(values: number[], weights: number[]): number {
+export function mean(values: number[], weights?: number[]): number {
   let sum = 0;
   let total = 0;
   for (let index = 0; index < values.length; index++) {
     if (Number.isNaN(values[index])) continue;
-    sum += weights[index]! * values[index]!;
-    total += weights[index]!;
+    const weight = weights ? weights[index]! : 1;
+    sum += weight * values[index]!;
+    total += weight;
   }
   return sum / total;
 }

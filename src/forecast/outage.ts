@@ -1,4 +1,4 @@
-import { normalDemand, type Season } from "../../models/past-days.ts";
+import { dependableRps, type Season, usualRps } from "../../models/past-days.ts";
 import { Ewma } from "../../models/statistics.ts";
 
 /** Less than this share of the usual demand is no traffic. */
@@ -20,20 +20,19 @@ export class OutageDetector {
   }
 
   observe(rps: number, season: Season): void {
-    const { usualRps, dependableRps } = normalDemand(season);
     this.meanRps.add(rps);
-    this.highestRps = Math.max(this.highestRps, usualRps);
+    this.highestRps = Math.max(this.highestRps, usualRps(season));
     if (rps >= SILENT_SHARE * this.highestRps) {
       // The step in which traffic returns is still partly silent.
-      this.state = this.state === "outage" && this.missedRps > 0 && rps < dependableRps ? "outage" : "none";
+      this.state = this.state === "outage" && this.missedRps > 0 && rps < dependableRps(season) ? "outage" : "none";
       this.highestRps = this.missedRps = this.missedSteps = 0;
       return;
     }
-    this.missedRps += usualRps;
+    this.missedRps += usualRps(season);
     const missedDays = this.missedRps / (this.stepsPerDay * this.meanRps.value);
     // A night or a weekend that is always silent does not count towards the day.
     if (missedDays > SILENT_SHARE) this.missedSteps++;
     if (missedDays >= 1 && this.missedSteps > this.stepsPerDay) this.state = "retired";
-    else this.state = rps < SILENT_SHARE * dependableRps ? "outage" : "none";
+    else this.state = rps < SILENT_SHARE * dependableRps(season) ? "outage" : "none";
   }
 }

@@ -46,3 +46,19 @@ test("ARIMA takes part, and its absence shows", () => {
   expect(constant.models).toContain("seasons-only");
   expect(constant.replicas).toBe(4);
 });
+
+test("means over several minutes get an allowance for bursts, which fades once single minutes are known", () => {
+  const steady = (minutes: number) => traffic(4, () => 100, { noise: 0, stepMs: minutes * MINUTE_MS });
+  expect(forecasterOf(steady(1)).at(time(2))).toMatchObject({ burstAllowance: 0, replicas: 100 });
+  expect(forecasterOf(steady(5)).at(time(2))).toMatchObject({ burstAllowance: 0.05, replicas: 105 });
+  expect(forecasterOf(steady(60)).at(time(2))).toMatchObject({ burstAllowance: 0.1, replicas: 110 });
+  const upgraded = forecasterOf({ ...steady(1), coarseUntilMs: time(2) });
+  expect([2, 2.5, 3].map((day) => upgraded.at(time(day))!.burstAllowance)).toEqual([0.05, 0.025, 0]);
+});
+
+test("a known step in demand is not overshot", () => {
+  const forecaster = forecasterOf(traffic(16, (local) => (local.hour === 9 ? 7 : local.hour === 15 ? 20 : 2)));
+  const highest = Math.max(...ticks(time(15, 8), time(15, 11)).map((tickMs) => forecaster.at(tickMs)!.replicas));
+  expect(highest).toBeGreaterThanOrEqual(7);
+  expect(highest).toBeLessThanOrEqual(10);
+});

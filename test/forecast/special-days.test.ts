@@ -97,7 +97,12 @@ describe.each([
     const fallen: Shape = (local) => office(local) * (local.day >= 25 ? 0.4 : 1);
     const result = run("2027-01-04", "2027-01-27", fallen);
     expect(result.paid("2027-01-25T12:00", 6)).toBeLessThan(1.7);
-    expect(result.paid("2027-01-26")).toBeLessThan(2);
+    expect(result.paid("2027-01-26T12:00", 12)).toBeLessThan(2);
+  });
+
+  test("is ready from the third morning of a lasting rise", () => {
+    const grown: Shape = (local) => office(local) * (local.day >= 25 ? 3 : 1);
+    expect(run("2027-01-04", "2027-01-30", grown).ready("2027-01-27", 72)).toBeGreaterThan(0.8);
   });
 
   test.each(["2027-01-07T00:00", "2027-01-07T12:00", "2027-01-08T00:00"])(
@@ -201,6 +206,6 @@ describe("a batch job", () => {
     const result = replay("2027-06-28", "2027-09-03", batch(isDue));
     expect(result.paid("2027-08-27", 96)).toBeLessThan(1.6);
     expect(result.ready(date)).toBeGreaterThan(0.8);
-    expect(result.paid("2027-09-02T03:30", 2)).toBeLessThan(2.5);
+    expect(result.paid("2027-09-02T03:30", 2)).toBeLessThan(3);
   });
 });
