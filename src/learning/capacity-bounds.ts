@@ -46,6 +46,8 @@ const NEAR_LIMIT = 0.95;
 /** A goal that is met in a smaller share of the steps than this counts as never met. */
 const RARELY = 0.05;
 const STEADY_CHANGE = 0.15;
+/** A large model on current GPUs takes about 15 ms a token when idle, which puts the default goal at 50 ms. */
+const TYPICAL_IDLE_SPEED = SECOND_MS / 15;
 
 /** By Little's law, running requests, and so use of the KV cache, are proportional to load / speed. */
 function kvCacheLimitRps(curve: LatencyCurve, steps: readonly LoadedStep[]): number {
@@ -68,6 +70,27 @@ function followCurve(curve: LatencyCurve, steps: LoadedStep[], goalSpeed: number
   }
   if (healthyRps === 0 || rps <= MAX_EXTRAPOLATION * healthyRps) return { ...line, rps, signal: "extrapolated" };
   return { ...line, rps: MAX_EXTRAPOLATION * healthyRps, signal: "never-pushed" };
+}
+
+function hasLightAndHeavyLoad(steps: readonly LoadedStep[]): boolean {
+  const load = (share: number): number => percentile(steps, share, ({ loadRps }) => loadRps);
+  return load(RARELY) < load(1 - RARELY) / 2;
+}
+
+/**
+ * A constant load shows no curve, so slow tokens may mean a slow model or a nearly full replica. This assumes the
+ * second, and draws the curve from a typical idle speed. The result is never below 70% of the load, and the lighter
+ * load that follows shows the real curve. Undefined if the tokens are fast enough.
+ */
+function assumeCurve(steps: readonly LoadedStep[], healthyRps: number): CurveEstimate | undefined {
+  const timed = steps.filter(isOnCurve);
+  const goalSpeed = ((1 - LIGHT_LOAD) * TYPICAL_IDLE_SPEED) / DEFAULT_SLOWDOWN;
+  const slow = timed.filter(({ speed }) => speed < goalSpeed);
+  if (slow.length <= COSTLY_SHARE * timed.length || hasLightAndHeavyLoad(timed)) return undefined;
+  const stallRps = percentile(slow, COSTLY_SHARE, ({ loadRps, speed }) => loadRps / (1 - speed / TYPICAL_IDLE_SPEED));
+  const rps = loadAt({ idleSpeed: TYPICAL_IDLE_SPEED, stallRps }, goalSpeed);
+  // It is a guess, so it overrules no earlier measurement.
+  return { rps, signal: "constant-load", lineRps: Math.max(rps, healthyRps), errorRps: Infinity, isRough: true };
 }
 
 /** The steps as trials of a load, heaviest first. */
@@ -102,8 +125,7 @@ function speedGoal(curve: LatencyCurve | undefined, steps: readonly LoadedStep[]
   const lightSpeed = curve
     ? speedAt(curve, LIGHT_LOAD * curve.stallRps)
     : percentile(timed, 1 - RARELY, ({ speed }) => speed);
-  const load = (share: number): number => percentile(timed, share, ({ loadRps }) => loadRps);
-  const isOutOfReach = askedSpeed > lightSpeed && (curve !== undefined || load(RARELY) < load(1 - RARELY) / 2);
+  const isOutOfReach = askedSpeed > lightSpeed && (curve !== undefined || hasLightAndHeavyLoad(timed));
   return askedSpeed > 0 && !isOutOfReach ? askedSpeed : lightSpeed / DEFAULT_SLOWDOWN;
 }
 
@@ -126,9 +148,10 @@ export function findBounds(measurements: Measurements, steps: LoadedStep[], goal
 
   const trials = toTrials(measurements, steps, breachOf);
   const healthyRps = heaviestHealthyRps(trials, mustRecur);
+  const assumed = curve || askedSpeed > 0 ? undefined : assumeCurve(steps, healthyRps);
   return {
     healthyRps,
-    curve: curve && followCurve(curve, steps, goalSpeed, healthyRps),
+    curve: curve ? followCurve(curve, steps, goalSpeed, healthyRps) : assumed,
     saturation: findSaturation(trials, healthyRps),
     unmetGoals: [...(askedSpeed > goalSpeed ? ["itl" as const] : []), ...(missesFirstToken ? ["ttft" as const] : [])],
   };

@@ -22,7 +22,7 @@ const PROVISIONAL_MS = 2 * DAY_MS - HOUR_MS;
 const VERSION_1_SHARE = 0.7;
 /** A single saturation is believed only between these shares of what the other evidence says. */
 const [LEAST_PLAUSIBLE, MOST_PLAUSIBLE] = [0.8, 1.25];
-const UNMEASURED: Signal[] = ["extrapolated", "inherited", "never-pushed"];
+const UNMEASURED: Signal[] = ["extrapolated", "constant-load", "inherited", "never-pushed"];
 
 /** The estimate to start from, at today's mix: the last one that was not provisional. */
 function startingPoint({ known, mix }: CapacityInputs, hasChanged: boolean): Estimate | undefined {
@@ -60,7 +60,8 @@ function believedLimit(bounds: Bounds, earlier: Estimate | undefined, isProvisio
 /** Saturation bounds capacity, but the latency goal may be reached at a lower load. */
 function belowLimit({ curve }: Bounds, earlier: Estimate | undefined, limit: Estimate): Estimate {
   const curveRps = curve ? Math.min(curve.lineRps, Math.max(curve.rps, earlier?.rps ?? 0)) : Infinity;
-  return limit.rps <= curveRps ? limit : { rps: curveRps, signal: curve?.signal === "kv-cache" ? "kv-cache" : "itl" };
+  if (!curve || limit.rps <= curveRps) return limit;
+  return { rps: curveRps, signal: ["kv-cache", "constant-load"].includes(curve.signal) ? curve.signal : "itl" };
 }
 
 /**
@@ -71,6 +72,8 @@ function withoutLimit({ curve, healthyRps }: Bounds, earlier: Estimate | undefin
   const fresh: Estimate = curve ?? { rps: healthyRps, signal: earlier?.signal ?? "never-pushed" };
   if (!earlier || earlier.rps <= fresh.rps) return fresh;
   if (!curve) return earlier;
+  // A lower bound says only that no limit was seen, and a constant load hides the limit on latency.
+  if (earlier.signal === "never-pushed" && curve.signal === "constant-load") return fresh;
   const signal = UNMEASURED.includes(fresh.signal) ? earlier.signal : fresh.signal;
   // An inherited estimate was never measured here, so a good curve overrules it with no allowance for error.
   const errorRps = earlier.signal === "inherited" && !curve.isRough ? 0 : curve.errorRps;

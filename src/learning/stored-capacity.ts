@@ -8,6 +8,8 @@ export const CAPACITY_SIGNALS = {
   "kv-cache": "where the KV cache fills",
   preemptions: "where requests began to be preempted",
   extrapolated: "a cautious estimate from the latency curve, because the replicas were never pushed to their limit",
+  "constant-load":
+    "a cautious estimate, because tokens take over 50 ms and the load never varied. If that speed is acceptable, set itl",
   inherited: "kept from before the pods, the goals or Forewarm's version changed, until traffic shows the new limit",
   "never-pushed": "a lower bound, because the replicas were never pushed to their limit",
 };

@@ -37,6 +37,34 @@ describe("capacity", () => {
     expect(capacityOf(daily(3, 0.8))).toMatchObject({ signal: "never-pushed", rps: between(0.8, 2.6) });
   });
 
+  describe("under a load that never varies", () => {
+    const constant = (rps, options = {}) => {
+      const step = createReplica()(rps, options);
+      return history(3, () => step);
+    };
+
+    it.each([8, 9])("is still the load at the goal, if tokens are slow at %d requests a second", (rps) => {
+      const learned = capacityOf(constant(rps));
+      expect(learned).toMatchObject({ signal: "constant-load", rps: between(6.5, 7.4) });
+      expect(capacityOf(constant(rps), { known: { ...learned, rps, signal: "never-pushed" } })).toEqual(learned);
+    });
+
+    it("is that load, if tokens are fast or meet the goal that was set", () => {
+      expect(capacityOf(constant(6))).toMatchObject({ signal: "never-pushed", rps: between(5.8, 6.2) });
+      expect(capacityOf(constant(8), { tokenLatencyGoalMs: 100 }).rps).toEqual(between(7.7, 8.3));
+    });
+
+    it("is at least 70% of the load of a slow model, and does not fall again when the load does", () => {
+      const known = capacityOf(constant(0.2, { speedUp: 0.1 }));
+      expect(known.rps).toEqual(between(0.14, 0.2));
+      expect(capacityOf(constant(0.1, { speedUp: 0.1 }), { known }).rps).toBeCloseTo(known.rps);
+    });
+
+    it("keeps a capacity that was measured", () => {
+      expect(capacityOf(constant(8), { known: { ...measured, rps: 8.5 } }).rps).toBeCloseTo(8.5);
+    });
+  });
+
   it("stops short of the load at which the KV cache would fill", () => {
     const replica = createReplica();
     const measurements = history(3, (day) => {
