@@ -30,6 +30,19 @@ export function isNoLater(candidate: Candidate, today: Candidate): boolean {
   return halves && candidate.late <= today.late;
 }
 
+/** The cheapest candidate with no more late requests than today, if it is clearly cheaper than the advised one. */
+export function cheaperThan<Each extends Candidate>(
+  advised: Candidate,
+  candidates: readonly Each[],
+  today: Candidate,
+): Each | undefined {
+  const cheaper = candidates.filter(({ gpuHours }) => (1 + SAME_COST) * gpuHours < advised.gpuHours);
+  return least(
+    cheaper.filter((candidate) => isNoLater(candidate, today)),
+    ({ gpuHours }) => gpuHours,
+  );
+}
+
 function wasteAndEffort({ policy, isRetuned, waste }: Candidate): number {
   const effort = (EFFORT[policy] ?? EFFORT_OF_OTHER_POLICIES) + (isRetuned ? EFFORT_OF_RETUNING : 0);
   return waste + effort * Math.abs(waste);

@@ -1,4 +1,4 @@
-import { choose } from "./choose.ts";
+import { cheaperThan, choose } from "./choose.ts";
 import { isCoarse, obstacleTo } from "./evidence.ts";
 import { otherPolicies, type PolicyName } from "./policies.ts";
 import { type Scenario, withFloors } from "./scenario.ts";
@@ -12,6 +12,8 @@ export interface Comparison {
   outcomes: Outcome[];
   today: Trial;
   advised: Trial;
+  /** The cheapest setting with no more late requests than today. Absent if the advised one costs about as little. */
+  cheapest?: Trial | Option | undefined;
   /** Forewarm at other coverages and thresholds, cheapest first. */
   options: Option[];
 }
@@ -60,6 +62,10 @@ export function compare(scenario: Scenario, floorsByCoverage: ReadonlyMap<number
   const options = [
     ...[...floorsByCoverage.keys()].map((coverage) => option(coverage, tunedThreshold)),
     ...[...thresholds].filter((other) => other !== tunedThreshold).map((other) => option(target.coverage, other)),
-  ];
-  return { outcomes, today, advised, options: options.toSorted((one, other) => one.gpuHours - other.gpuHours) };
+  ].sort((one, other) => one.gpuHours - other.gpuHours);
+  const checked = options.filter(
+    ({ isRetuned, simulated }) => !isRetuned || mayAdvise(scenario, simulated.hpa.threshold!),
+  );
+  const cheapest = cheaperThan(advised, [...candidates, ...checked], today);
+  return { outcomes, today, advised, cheapest, options };
 }

@@ -45,6 +45,16 @@ export function coarseWarning(scenario: Scenario): string[] {
   ];
 }
 
+/** The simulation queues all demand above capacity, which real replicas may have served. */
+export function lowerBoundWarning(scenarios: readonly Scenario[]): string[] {
+  const names = scenarios.filter(({ target }) => target.provenReplicas !== undefined).map(({ target }) => target.name);
+  if (names.length === 0) return [];
+  return [
+    `The learned capacity of ${names.join(", ")} is only a lower bound, so fewer requests may have been late than shown. ` +
+      "Set capacity from a load test before you pay for more replicas.",
+  ];
+}
+
 export function basisOf(scenario: Scenario): string {
   const { replayedMs, learnedMs } = knownHistory(scenario);
   const unknownMs = scenario.traffic.demand.length * MINUTE_MS - replayedMs;

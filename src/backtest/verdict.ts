@@ -1,9 +1,9 @@
-import { percent, wholePercent } from "../wording.ts";
+import { percent, rate, wholePercent } from "../wording.ts";
 import type { Candidate } from "./choose.ts";
 import type { Comparison } from "./compare.ts";
-import { basisOf, coarseWarning } from "./evidence.ts";
+import { basisOf, coarseWarning, lowerBoundWarning } from "./evidence.ts";
 import { hourlyScheduleYaml } from "./hourly-schedule.ts";
-import type { PolicyName } from "./policies.ts";
+import { POLICY_NAMES, type PolicyName } from "./policies.ts";
 import type { Scenario } from "./scenario.ts";
 import { thresholdYaml } from "./threshold-yaml.ts";
 import { outcomeOf, type Trial } from "./trial.ts";
@@ -23,6 +23,8 @@ export interface Verdict extends Advice {
   snippet?: string | undefined;
   /** The YAML to change in the autoscaler. */
   hpaSnippet?: string | undefined;
+  /** The hourly schedule as YAML, if it is the cheapest setting but is not advised. */
+  cheapestSnippet?: string | undefined;
 }
 
 const ACTIONS: Partial<Record<PolicyName, string>> = {
@@ -56,6 +58,26 @@ export function headlineFor(advised: Candidate, today: Candidate, isPrepaid = fa
   return `${ACTIONS[advised.policy] ?? "Change only the HPA's threshold"}: ${effect}.`;
 }
 
+/** `settings` are what the cheapest candidate needs besides its policy. */
+export function cheapestNote(cheapest: Candidate, today: Candidate, settings: string[]): string {
+  const start = "Of the settings tried, the cheapest with no more late requests than today is";
+  if (cheapest === today) return `${start} today's set-up.`;
+  const name = [POLICY_NAMES[cheapest.policy], ...settings].join(", ");
+  return `${start} "${name}": ${effectOf(cheapest, today)}.`;
+}
+
+function cheapestFor({ target }: Scenario, { cheapest, today }: Comparison): string[] {
+  if (!cheapest) return [];
+  const { threshold = 1 } = cheapest.simulated.hpa;
+  const settings = [
+    ...("coverage" in cheapest ? [`coverage ${cheapest.coverage}`] : []),
+    ...(cheapest.isRetuned
+      ? [`threshold ${wholePercent(threshold)} (${rate(threshold * target.capacityRps)} a replica)`]
+      : []),
+  ];
+  return [cheapestNote(cheapest, today, settings)];
+}
+
 export const HIGHER_THRESHOLD_WARNING =
   "Fuller replicas generate tokens more slowly, which is not simulated. " +
   "Before you raise a threshold, check that a replica at its capacity meets your latency goal.";
@@ -84,25 +106,36 @@ function stepsFor(scenario: Scenario, advised: Trial): string[] {
 
 /** Puts the advice for one target into words. */
 export function verdictFor(scenario: Scenario, comparison: Comparison, obstacle: string | undefined): Verdict {
-  const { advised, today } = comparison;
+  const { advised, today, cheapest } = comparison;
   const { policy, isRetuned } = advised;
   const { threshold = 1 } = advised.simulated.hpa;
   if (obstacle)
     return { code: "cannot-judge", headline: obstacle, details: [basisOf(scenario)], policy, hpaTarget: threshold };
   const unchanged = outcomeOf(comparison, "forewarm").present;
-  const { series, target, range } = scenario;
+  const schedule = (): string => hourlyScheduleYaml(scenario.series, scenario.target, scenario.range.fromMs);
+  const isScheduleCheapest = cheapest?.policy === "hourly-schedule" && policy !== "hourly-schedule";
   return {
     code: codeFor(policy),
     headline: headlineFor(advised, today),
     details: [
       ...stepsFor(scenario, advised),
+      ...cheapestFor(scenario, comparison),
       ...(advised === unchanged ? [] : [`Forewarm with no change to the HPA: ${effectOf(unchanged, today)}.`]),
       ...coarseWarning(scenario),
+      ...lowerBoundWarning([scenario]),
       basisOf(scenario),
     ],
     policy,
     hpaTarget: threshold,
-    snippet: policy === "hourly-schedule" ? hourlyScheduleYaml(series, target, range.fromMs) : undefined,
+    snippet: policy === "hourly-schedule" ? schedule() : undefined,
     hpaSnippet: isRetuned ? thresholdYaml(scenario, threshold) : undefined,
+    cheapestSnippet: isScheduleCheapest
+      ? `# Only for the cheapest setting, which is not the advice:\n${schedule()}`
+      : undefined,
   };
+}
+
+/** The YAML of a verdict, in the order in which it is shown. */
+export function snippetsOf({ snippet, hpaSnippet, cheapestSnippet }: Verdict): string[] {
+  return [snippet, hpaSnippet, cheapestSnippet].filter((yaml) => yaml !== undefined);
 }

@@ -1,7 +1,8 @@
-import { isCoarse } from "../backtest/evidence.ts";
+import { isCoarse, lowerBoundWarning } from "../backtest/evidence.ts";
 import type { PoolBacktest } from "../backtest/pool/backtest.ts";
 import type { Backtest } from "../backtest/result.ts";
 import { LATE_AFTER_MS } from "../backtest/simulation/simulate.ts";
+import { HIGHER_THRESHOLD_WARNING } from "../backtest/verdict.ts";
 import { SECOND_MS } from "../time.ts";
 import { counted, dateAndTime, figure, rate, span, wholePercent } from "../wording.ts";
 
@@ -11,6 +12,7 @@ const LATE_NOTE = `A request is late if it waits in a queue for more than ${LATE
 const WEIGHT_NOTE = "In a total, a request counts by the GPU time that it needs, times its target's priority.";
 const WARM_NOTE =
   "A pool with spare: warm fills GPUs that are paid for anyway. Its GPU-hours rise, but your bill does not.";
+const RAISE_LAST = "Where the advice sets a floor, start Forewarm first, and raise the threshold afterwards.";
 const HOW_TO_DESCRIBE = "If yours differs, set --hpa-target or --hpa-kind.";
 
 function replayed({ range, target: { timezone } }: Backtest): string {
@@ -68,10 +70,15 @@ export function fleetNotes(backtests: readonly Backtest[]): string[] {
     return chosen.length > 0 ? [note(names)] : [];
   };
   const assumed = backtests.filter(({ isAssumed }) => isAssumed);
+  // A pool's own advice has these warnings for its members.
+  const unpooled = backtests.filter(({ target }) => !target.pool);
+  const isRaised = unpooled.some(({ advised, hpa }) => advised.simulated.hpa.threshold! > hpa.threshold!);
   return [
     "Each pair of figures is today's set-up, and then the advice.",
     LATE_NOTE,
     WEIGHT_NOTE,
+    ...(isRaised ? [RAISE_LAST, HIGHER_THRESHOLD_WARNING] : []),
+    ...lowerBoundWarning(unpooled),
     ...(backtests.some(({ target }) => target.pool?.spare === "warm") ? [WARM_NOTE] : []),
     ...about(assumed, (names) => `No autoscaler was read for ${names}. ${hpaNotes(assumed[0]!).join(" ")}`),
     ...about(

@@ -2,7 +2,7 @@ import { groups, range } from "d3-array";
 import { type FleetBacktest, isBacktest } from "../backtest/fleet.ts";
 import type { PoolBacktest } from "../backtest/pool/backtest.ts";
 import type { Backtest } from "../backtest/result.ts";
-import type { Advice } from "../backtest/verdict.ts";
+import { type Advice, snippetsOf } from "../backtest/verdict.ts";
 import { counted } from "../wording.ts";
 import { conditions, fleetNotes, policyNotes, poolConditions } from "./backtest-notes.ts";
 import { type FigureTable, fleetTable, optionTable, policyTable, poolTable } from "./backtest-tables.ts";
@@ -30,7 +30,7 @@ export function backtestText(backtest: Backtest, colors: Colors): string {
     tableText(policyTable(backtest), colors, policyNotes(backtest)),
     ...(options.length > 0 ? [tableText(optionTable(backtest), colors)] : []),
     adviceText(verdict, colors),
-    ...[verdict.snippet, verdict.hpaSnippet].filter((yaml) => yaml !== undefined),
+    ...snippetsOf(verdict),
   ].join("\n\n");
 }
 
@@ -56,7 +56,8 @@ export function fleetText({ results, pools }: FleetBacktest, colors: Colors, fla
   const backtests = results.filter(isBacktest);
   const isSeveral = results.length > 1 && backtests.length > 0;
   const inFull = flags?.details === true || !isSeveral;
-  const hint = inFull || !flags ? [] : ["Add --details for each target's figures, and the YAML to change."];
+  const hint =
+    inFull || !flags ? [] : ["Add --details for each target's figures, its cheaper options, and the YAML to change."];
   const parts = [
     isSeveral ? tableText(fleetTable(backtests), colors, [...fleetNotes(backtests), ...hint]) : "",
     inFull ? "" : fleetNotices(backtests, colors),

@@ -2,9 +2,10 @@ import fc from "fast-check";
 import picocolors from "picocolors";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { choose } from "../../src/backtest/choose.ts";
+import { cheaperThan, choose } from "../../src/backtest/choose.ts";
 import { outcomeOf } from "../../src/backtest/trial.ts";
-import { backtestText } from "../../src/report/backtest-text.ts";
+import { verdictFor } from "../../src/backtest/verdict.ts";
+import { backtestText, fleetText } from "../../src/report/backtest-text.ts";
 import { DAY_MS, MINUTE_MS } from "../../src/time.ts";
 import { targetOf } from "../support/target.ts";
 import { backtested, rushes, START_MS, trafficOf } from "./support.ts";
@@ -44,6 +45,9 @@ it("does not prefer a policy that is a little cheaper and much later", () => {
   const today = candidate("hpa-alone", 100, 0.08);
   const others = [candidate("hourly-schedule", 90, 0.03), candidate("forewarm", 93, 0)];
   expect(choose([today, ...others], today).policy).toBe("forewarm");
+  const later = candidate("forewarm", 70, 0.09);
+  expect(cheaperThan(others[1], [today, later, ...others], today)).toBe(others[0]);
+  expect(cheaperThan(others[0], [today, later, ...others], today)).toBeUndefined();
 });
 
 describe("the advice", () => {
@@ -60,6 +64,31 @@ describe("the advice", () => {
     expect(options[0].gpuHours).toBeLessThan(advised.gpuHours);
     expect(outcomeOf(result, "foresight").tuned.late).toBe(0);
     expect(outcomeOf(result, "fixed-fleet").tuned).toMatchObject({ late: 0, podStarts: 0 });
+  });
+
+  it("also names the cheapest setting with no more late requests, and warns of its threshold in a fleet", async () => {
+    const result = await backtested(daily);
+    const { cheapest, today, options, outcomes, verdict } = result;
+    const settable = outcomes.filter(({ policy }) => ["hpa-alone", "hourly-schedule"].includes(policy));
+    const allowed = [...options, ...settable.map(({ tuned }) => tuned)].filter(({ late }) => late <= today.late);
+    expect(cheapest.gpuHours).toBe(Math.min(...allowed.map(({ gpuHours }) => gpuHours)));
+    expect(textOf(result)).toContain('than today is "Forewarm, coverage 0.8, threshold 90% (3.6 req/s a replica)"');
+
+    const schedule = { ...result, cheapest: outcomeOf(result, "hourly-schedule").tuned };
+    expect(verdict.cheapestSnippet).toBeUndefined();
+    expect(parse(verdictFor(result, schedule, undefined).cheapestSnippet).schedules.length).toBeGreaterThan(0);
+
+    const fleet = fleetText({ results: [result, result], pools: [] }, picocolors.createColors(false), {});
+    expect(fleet).toContain("Before you raise a threshold");
+  });
+
+  it("says that late requests may be overstated if the learned capacity is only a lower bound", async () => {
+    const result = await backtested(trafficOf(() => 2, { days: 3 }));
+    const learned = { ...result, target: { ...result.target, provenReplicas: 2 } };
+    expect(result.verdict.details.join(" ")).not.toContain("lower bound");
+    expect(verdictFor(learned, result, undefined).details.join(" ")).toContain(
+      "capacity of llama is only a lower bound",
+    );
   });
 
   it("is to change nothing where a forecast does not help", async () => {
@@ -86,6 +115,7 @@ describe("the advice", () => {
     const { verdict, advised, today } = await backtested(growing, { hpa: { kind: "queue" } });
     expect(verdict).toMatchObject({ code: "use-forewarm", hpaSnippet: undefined });
     expect(advised.late).toBeLessThan(today.late / 3);
+    expect(verdict.details.join(" ")).toContain("no more late requests than today is today's set-up.");
   });
 
   it("has no threshold for an autoscaler that cannot be modelled", async () => {

@@ -44,6 +44,12 @@ describe("a pool whose models are busy at different hours", () => {
     expect(pool.verdict.details.join(" ")).toContain(`${gpus} GPUs would have served this traffic as well as 40 do`);
   }, 60_000);
 
+  it("counts the GPUs of starting replicas in a shortage, which makes the hand-over from chat to coder late", () => {
+    const serving = (minute) => gpusOf(pool.today.members, ({ traffic }) => Math.ceil(traffic.demand[minute]));
+    expect(Math.max(...pool.members[0].traffic.demand.map((_, minute) => serving(minute)))).toBeLessThanOrEqual(40);
+    expect(pool.verdict.details.join(" ")).toMatch(/too small for the demand.*needed 41 GPUs/);
+  });
+
   it("opens with one table and its total, and shows each target only on request", () => {
     const colors = picocolors.createColors(false);
     const text = fleetText(fleet, colors, {});
@@ -58,9 +64,9 @@ it("says how often a pool was too small for the demand, and what the busiest min
   const summaries = inPool({ gpus: 10 }).slice(2);
   const { pools } = await run(summaries, { threshold: 1 });
   const peakReplicas = Math.ceil(Math.max(...histories.get("summaries").rates.slice(-2 * 24 * 60)) / 4);
-  // The nightly job lasts four hours, which is a sixth of the day.
+  // The nightly job lasts four hours, which is a sixth of the day. Its replicas start 11 minutes before that.
   expect(pools[0].verdict.details.join(" ")).toMatch(
-    new RegExp(`too small for the demand in 16\\.\\d% of the minutes. The busiest minute needed ${peakReplicas} GPUs`),
+    new RegExp(`too small for the demand in 17\\.\\d% of the minutes. The busiest minute needed ${peakReplicas} GPUs`),
   );
 });
 

@@ -1,6 +1,6 @@
 import type { Supply } from "../../pool/types.ts";
 import { DAY_MS } from "../../time.ts";
-import { type Candidate, choose } from "../choose.ts";
+import { type Candidate, cheaperThan, choose } from "../choose.ts";
 import { mayAdvise } from "../compare.ts";
 import { obstacleTo } from "../evidence.ts";
 import { withFixedReplicas } from "../policies.ts";
@@ -38,6 +38,8 @@ export interface PoolComparison {
   outcomes: PoolOutcome[];
   today: PoolTrial;
   advised: PoolTrial;
+  /** As for one target. Also absent if the GPUs are paid for anyway. */
+  cheapest: PoolTrial | undefined;
   members: Backtest[];
 }
 
@@ -134,6 +136,7 @@ export function backtestPool(observations: Replayable[], supply: Supply, request
     const comparison = { outcomes: ownOutcomes, today: own(today), advised: own(advised), options: [] };
     return backtestOf(observations[index]!, scenario, comparison, obstacle);
   });
-  const comparison = { supply, outcomes, today, advised, members };
+  const cheapest = supply.pool.spare === "free" ? cheaperThan(advised, trials.flat(), today) : undefined;
+  const comparison = { supply, outcomes, today, advised, cheapest, members };
   return { ...comparison, verdict: poolVerdict(comparison, obstacle) };
 }

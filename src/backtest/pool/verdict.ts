@@ -1,8 +1,11 @@
 import { greatest, max, sum } from "d3-array";
+import { MINUTE_MS } from "../../time.ts";
 import { counted, percent, wholePercent } from "../../wording.ts";
-import { basisOf, coarseWarning, isCoarse } from "../evidence.ts";
+import { basisOf, coarseWarning, isCoarse, lowerBoundWarning } from "../evidence.ts";
 import { POLICY_NAMES } from "../policies.ts";
-import { type Advice, codeFor, headlineFor, HIGHER_THRESHOLD_WARNING } from "../verdict.ts";
+import type { Backtest } from "../result.ts";
+import { slidingMaximum } from "../simulation/sliding.ts";
+import { type Advice, cheapestNote, codeFor, headlineFor, HIGHER_THRESHOLD_WARNING } from "../verdict.ts";
 import type { PoolComparison, PoolTrial } from "./backtest.ts";
 
 /** A target whose late share grows by less than this is not worth a warning. */
@@ -42,20 +45,29 @@ function worseOff({ members }: PoolComparison, trial: PoolTrial, when: string): 
   ];
 }
 
-/** No policy can help in a minute when the demand itself needs more GPUs than there are. */
+/** The GPUs that a target needs in each minute. A replica needs its GPUs from when it starts, before it can serve. */
+function gpusNeeded({ traffic: { demand }, resting, maximum, today: { simulated } }: Backtest): Float64Array {
+  const highestAhead = slidingMaximum(Math.round(simulated.leadMs / MINUTE_MS) + 1);
+  const replicas = demand.toReversed().map((each) => highestAhead(Math.ceil(each || 0)));
+  return replicas.reverse().map((each) => simulated.gpusPerReplica * Math.min(maximum, Math.max(resting, each)));
+}
+
+/** No policy can avoid late requests when the demand itself needs more GPUs than there are. */
 function shortage({ members, supply }: PoolComparison): string[] {
-  const needs = members[0]!.traffic.demand.map(
-    (_, minute) =>
-      supply.takenGpus +
-      sum(members, ({ traffic, resting, today }) => {
-        return today.simulated.gpusPerReplica * Math.max(resting, Math.ceil(traffic.demand[minute]! || 0));
-      }),
-  );
+  const byMember = members.map(gpusNeeded);
+  const needs = byMember[0]!.map((_, minute) => supply.takenGpus + sum(byMember, (gpus) => gpus[minute]));
   const share = needs.filter((gpus) => gpus > supply.gpus).length / needs.length;
   if (share === 0) return [];
   return [
-    `The pool was too small for the demand in ${percent(share)} of the minutes. The busiest minute needed ${counted(max(needs)!, "GPU")}.`,
+    `The pool was too small for the demand in ${percent(share)} of the minutes. ` +
+      `The busiest minute needed ${counted(max(needs)!, "GPU")}, including those of replicas that had to be starting.`,
   ];
+}
+
+function cheapestFor({ cheapest, today }: PoolComparison): string[] {
+  if (!cheapest) return [];
+  const { threshold } = cheapest;
+  return [cheapestNote(cheapest, today, threshold === undefined ? [] : [`threshold ${wholePercent(threshold)}`])];
 }
 
 function buyingAnswer(pool: PoolComparison): string[] {
@@ -82,9 +94,11 @@ export function poolVerdict(pool: PoolComparison, obstacle: string | undefined):
     details: [
       ...settings(pool),
       ...worseOff(pool, advised, "With this advice"),
+      ...cheapestFor(pool),
       ...shortage(pool),
       ...buyingAnswer(pool),
       ...coarseWarning(members.find(isCoarse) ?? members[0]!),
+      ...lowerBoundWarning(members),
       basisOf(members[0]!),
     ],
     policy,

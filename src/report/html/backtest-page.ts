@@ -3,6 +3,7 @@ import type { PoolBacktest } from "../../backtest/pool/backtest.ts";
 import type { Backtest } from "../../backtest/result.ts";
 import type { Totals } from "../../backtest/totals.ts";
 import { outcomeOf } from "../../backtest/trial.ts";
+import { snippetsOf } from "../../backtest/verdict.ts";
 import { counted, figure, percent } from "../../wording.ts";
 import { conditions, fleetNotes, policyNotes, poolConditions } from "../backtest-notes.ts";
 import { type FigureTable, fleetTable, optionTable, policyTable, poolTable } from "../backtest-tables.ts";
@@ -38,14 +39,13 @@ function tiles(backtests: readonly Backtest[]): HTMLElement {
 
 function targetDetails(backtest: Backtest, withCharts: boolean): Child[] {
   const { verdict, notices, options } = backtest;
-  const yaml = [verdict.snippet, verdict.hpaSnippet].filter((text) => text !== undefined);
   return [
     tiles([backtest]),
     ...notices.map(({ message }) => element("p.action", message)),
     ...(withCharts ? dayCharts(backtest) : []),
     element("h3", "Advice"),
     bullets(verdict.details),
-    ...yaml.map((text) => element("pre", text)),
+    ...snippetsOf(verdict).map((text) => element("pre", text)),
     ...(withCharts ? tradeChart(backtest) : []),
     element("h3", "All policies"),
     figures(policyTable(backtest)),
