@@ -204,6 +204,14 @@ describe("a history file", () => {
       { sum: true },
     ],
     [
+      "--sum",
+      csv(
+        rows(isoTime, (rate) => [rate / 2, rate / 2, rate]),
+        "time,a,all-minilm,Total (req/s)",
+      ),
+      { sum: true },
+    ],
+    [
       "--column",
       csv(
         rows(isoTime, (rate) => [7, rate]),
@@ -280,6 +288,10 @@ describe("a history file", () => {
       "req/hour",
       "req_min",
       "tok/s",
+      "tps",
+      "hourly_requests",
+      "Anfragen pro Minute",
+      "gpu_utilization",
       "Total requests",
     ].map((name) => [csv(rows(), `time,${name}`), "--values"]),
     [csv(rows(isoTime, Math.round), "time,requests"), "--values"],

@@ -43,7 +43,7 @@ function chooseColumns(columns: Column[], hints: FileHints): Column[] {
   const exact = columns.filter(({ name }) => wanted && name.toLowerCase() === wanted);
   const chosen = exact.length > 0 ? exact : columns.filter(({ name }) => name.toLowerCase().includes(wanted));
   // A column of totals would count everything twice.
-  const parts = chosen.filter(({ name }) => !/^(grand )?(total|all)\b[\w ]*$|^sum$/i.test(name));
+  const parts = chosen.filter(({ name }) => !/^(grand )?(total|all)([ :(]|$)|^sum$/i.test(name));
   if (chosen.length === 1 || (hints.sum && chosen.length > 0)) return parts.length > 0 ? parts : chosen;
   const problem = chosen.length === 0 ? `no series matches "${hints.column}"` : `it holds ${chosen.length} series`;
   refuse(`${problem}. Pick one with --column NAME, or add them up with --sum.${orALog} It has: ${namesOf(columns)}`);

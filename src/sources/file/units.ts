@@ -6,7 +6,7 @@ import { type Column, type FileHints, OR_A_LOG, type Samples } from "./contract.
 // These match text with spaces between its words.
 const PER_SECOND = /\bi?rate\b|per ?sec|(\/|per |req )s(ec|econd)?\b|\b[rq]ps\b/i;
 const OTHER_UNIT =
-  /(per|req|\/) ?(\d+ ?)?(m|mins?|minutes?|h|hr|hour|day)\b|\b[rqt]p[mh]\b|\* ?\d|increase\(|\b(tok|tokens|running|waiting|latency|duration|ms)\b|^(?!.*(rate|sec|\/s|ps\b)).*\b(count|total)\b/i;
+  /(per|req|\/) ?(\d+ ?)?(m|mins?|minutes?|h|hr|hour|day)\b|\b[rqt]p[mh]\b|\* ?\d|increase\(|\b(tok|tokens|tps|thousands|running|waiting|latency|duration|ms)\b|^(?!.*(rate|sec|\/s|ps\b)).*\b(count|total|minut[eo]s?|hours?|hourly|daily|utili[sz]ation|usage|percent|replicas)\b/i;
 const QUESTION = `Say what it is: --values counter, per-step (a count for each row), per-minute or rate (a second). ${OR_A_LOG}`;
 /** No real burst is this many times the 95th percentile. */
 const OUTLIER_FACTOR = 10_000;
