@@ -2,7 +2,7 @@ import { range } from "d3-array";
 import { asToday, scenarioOf } from "../backtest/scenario.ts";
 import { simulate } from "../backtest/simulation/simulate.ts";
 import type { Autoscaler } from "../floor/autoscaler.ts";
-import { userValueOf } from "../floor/ownership.ts";
+import { readOnlyReason, userValueOf } from "../floor/ownership.ts";
 import { STEP_MS, valueAt } from "../learning/measurements.ts";
 import { lastKnownIndex, sampleTime } from "../series.ts";
 import { isSized, tickOf } from "../target.ts";
@@ -56,14 +56,16 @@ function sumsByMinute(observation: Observation, earlier: EarlierSetup, interval:
     if (Number.isNaN(load)) return used;
     const requests = (load * capacityRps * MINUTE_MS) / SECOND_MS;
     const shortMinutes = Number(load > readyAt(observation, interval, timeMs));
-    const measured = { ...used, measuredMinutes: 1, shortMinutes, requests };
+    const measured = { ...used, measuredMinutes: 1, shortMinutes, requests, lateRequests: shortMinutes * requests };
     if (interval.isObserved) return measured;
     return {
       ...measured,
       comparedMinutes: 1,
       comparedGpuHours: gpuHours,
+      comparedRequests: requests,
       earlierGpuHours: replicas * gpusPerReplica * HOURS_IN_A_MINUTE,
       earlierShortMinutes: Number(load > ready),
+      earlierLateRequests: load > ready ? requests : 0,
       standInMinutes: Number(isStandIn),
     };
   });
@@ -87,14 +89,19 @@ function countIntervals(observation: Observation, earlier: EarlierSetup, days: D
 }
 
 /** A tick reads the pods just before it changes the floor, so what it finds stands for the interval that ends then. */
-function intervalEndingAt({ target, nowMs }: Observation, { entries, lastTickMs }: Recent, entry: Entry): Interval[] {
-  const { previous: floor, running, ready } = entry;
+function intervalEndingAt(
+  { target, autoscaler, nowMs }: Observation,
+  { entries, lastTickMs }: Recent,
+  entry: Entry,
+): Interval[] {
+  const { previous: floor = autoscaler.value ?? 0, running, ready } = entry;
   const toMs = tickOf(target, nowMs);
-  if (lastTickMs === undefined || floor === undefined || running === undefined || ready === undefined) return [];
+  if (lastTickMs === undefined || running === undefined || ready === undefined) return [];
   // A second run of the same tick adds nothing.
   if (entries.some((other) => other.running !== undefined && tickOf(target, other.timeMs) === toMs)) return [];
   const fromMs = Math.max(toMs - target.intervalMs, lastTickMs < toMs ? lastTickMs : -Infinity);
-  return [{ fromMs, toMs, floor, running, ready, isObserved: target.observe }];
+  const isObserved = target.observe || readOnlyReason(autoscaler, nowMs) !== undefined;
+  return [{ fromMs, toMs, floor, running, ready, isObserved }];
 }
 
 function setupOf(autoscaler: Autoscaler, seenMs: number): EarlierSetup {

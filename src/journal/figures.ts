@@ -9,14 +9,19 @@ export interface Figures {
   gpuHours: number | null;
   /** Of the targets that have a price. */
   cost: number | null;
+  /** The GPU-hours that `cost` leaves out. */
+  unpricedGpuHours: number;
   /** The time in which demand was above the capacity of the ready replicas, and its share of the measured time. */
   minutesShort: number | null;
   shortShare: number | null;
+  /** The share of requests that arrived in that time. */
+  lateShare: number | null;
   /** Against the same traffic under the earlier set-up. A negative saving is an extra cost. */
   simulated: {
     comparedHours: number;
     earlierGpuHours: number;
     earlierShortShare: number;
+    earlierLateShare: number;
     savedGpuHours: number;
     savedCost: number | null;
     /** For some of that time, a standard HPA was simulated, because the earlier autoscaler could not be modelled. */
@@ -33,19 +38,25 @@ export function priced({ price, ...sums }: DayTotals, { gpuHourPrice, currency }
   return { ...sums, gpuHourPrice: price?.currency === currency ? price.amount : gpuHourPrice };
 }
 
+/** Null if none of the days has a price. */
+function costOf(days: readonly PricedDay[], gpuHours: (day: Sums) => number): number | null {
+  const withPrice = days.filter(({ gpuHourPrice }) => gpuHourPrice !== undefined);
+  return withPrice.length > 0 ? sum(withPrice, (day) => gpuHours(day) * day.gpuHourPrice!) : null;
+}
+
 export function figuresOf(days: readonly PricedDay[]): Figures {
   const total = addSums(days);
-  const withPrice = days.filter(({ gpuHourPrice }) => gpuHourPrice !== undefined);
-  const costOf = (gpuHours: (day: Sums) => number): number | null =>
-    withPrice.length > 0 ? sum(withPrice, (day) => gpuHours(day) * day.gpuHourPrice!) : null;
+  const compared = days.filter(({ comparedMinutes }) => comparedMinutes > 0);
   const saved = ({ earlierGpuHours, comparedGpuHours }: Sums): number => earlierGpuHours - comparedGpuHours;
   const isMeasured = total.measuredMinutes > 0;
   return {
     recordedHours: total.minutes / 60,
     gpuHours: total.minutes > 0 ? total.gpuHours : null,
-    cost: costOf((day) => day.gpuHours),
+    cost: costOf(days, (day) => day.gpuHours),
+    unpricedGpuHours: sum(days, ({ gpuHourPrice, gpuHours }) => (gpuHourPrice === undefined ? gpuHours : 0)),
     minutesShort: isMeasured ? total.shortMinutes : null,
     shortShare: isMeasured ? total.shortMinutes / total.measuredMinutes : null,
+    lateShare: isMeasured ? total.lateRequests / total.requests || 0 : null,
     simulated:
       total.comparedMinutes === 0
         ? null
@@ -53,8 +64,9 @@ export function figuresOf(days: readonly PricedDay[]): Figures {
             comparedHours: total.comparedMinutes / 60,
             earlierGpuHours: total.earlierGpuHours,
             earlierShortShare: total.earlierShortMinutes / total.comparedMinutes,
+            earlierLateShare: total.earlierLateRequests / total.comparedRequests || 0,
             savedGpuHours: saved(total),
-            savedCost: costOf(saved),
+            savedCost: costOf(compared, saved),
             usesStandIn: total.standInMinutes > 0,
           },
   };

@@ -39,7 +39,7 @@ export interface Interval extends TimeRange {
   floor: number;
   running: number;
   ready: number;
-  /** Forewarm was only observing, so there is no saving to work out. */
+  /** Forewarm was only observing, or was not allowed to set the floor, so there is no saving to work out. */
   isObserved: boolean;
 }
 
@@ -49,15 +49,19 @@ export const SUMS = [
   "replicaHours",
   "floorReplicaHours",
   "gpuHours",
-  /** The recorded minutes in which demand and capacity were known. The next two cover only those. */
+  /** The recorded minutes in which demand and capacity were known. The next three cover only those. */
   "measuredMinutes",
   "shortMinutes",
   "requests",
-  /** The measured minutes in which Forewarm set the floor. The next four cover only those. */
+  /** The requests that arrived in a short minute. */
+  "lateRequests",
+  /** The measured minutes in which Forewarm set the floor. The rest cover only those. */
   "comparedMinutes",
   "comparedGpuHours",
+  "comparedRequests",
   "earlierGpuHours",
   "earlierShortMinutes",
+  "earlierLateRequests",
   /** A standard HPA was simulated, because the earlier autoscaler could not be modelled. */
   "standInMinutes",
 ] as const;

@@ -1,7 +1,7 @@
 import type { Figures } from "../journal/figures.ts";
 import { MINUTE_MS } from "../time.ts";
 import { percent, span } from "../wording.ts";
-import { gpuHoursAndCost } from "./cost.ts";
+import { gpuHoursAndCost, hours } from "./cost.ts";
 
 /** A table that is printed as text and drawn on pages. */
 export interface ReportTable {
@@ -29,23 +29,26 @@ export function withoutEmptyColumns({ head, rows, totals, firstNumber }: ReportT
 
 function savingSentence({ simulated }: Figures, currency: string): string[] {
   if (!simulated) return [];
-  const { savedGpuHours, savedCost, earlierShortShare } = simulated;
+  const { savedGpuHours, savedCost, earlierLateShare } = simulated;
   const saving = gpuHoursAndCost(savedGpuHours, savedCost, currency);
   const extra = saving.startsWith("-") ? ", which is an extra cost" : "";
-  const short = `That set-up would have been short of capacity ${percent(earlierShortShare)} of the time.`;
-  return [`Saving against the earlier set-up (simulated): ${saving}${extra}. ${short}`];
+  const late = `With that set-up, ${percent(earlierLateShare)} of requests would have been late.`;
+  return [`Saving against the earlier set-up (simulated): ${saving}${extra}. ${late}`];
 }
 
 /** Use, shortage and saving, a sentence or two each. */
 export function figureSentences(figures: Figures, currency: string): string[] {
-  const { gpuHours, cost, minutesShort, shortShare } = figures;
+  const { gpuHours, cost, unpricedGpuHours, minutesShort, shortShare, lateShare } = figures;
   if (gpuHours === null) return ["Nothing was recorded."];
   const short =
     minutesShort === 0
       ? "Demand was never above the ready capacity."
-      : `Demand was above the ready capacity for ${span((minutesShort ?? 0) * MINUTE_MS)} (${percent(shortShare ?? 0)} of the time).`;
+      : `Demand was above the ready capacity for ${span((minutesShort ?? 0) * MINUTE_MS)} (${percent(shortShare ?? 0)} of the time), so ${percent(lateShare ?? 0)} of requests were late.`;
   return [
     `Used: ${gpuHoursAndCost(gpuHours, cost, currency)}.`,
+    ...(cost !== null && unpricedGpuHours > 0
+      ? [`Costs leave out ${hours(unpricedGpuHours)} GPU-hours that have no gpuHourPrice.`]
+      : []),
     ...(minutesShort === null ? [] : [short]),
     ...savingSentence(figures, currency),
   ];

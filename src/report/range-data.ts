@@ -15,9 +15,11 @@ const CSV_COLUMNS = [
   "currency",
   "minutes_short",
   "short_share",
+  "late_share",
   "compared_hours",
   "simulated_earlier_gpu_hours",
   "simulated_earlier_short_share",
+  "simulated_earlier_late_share",
   "simulated_saved_gpu_hours",
   "simulated_saved_cost",
 ];
@@ -47,12 +49,15 @@ export function rangeJson(report: RangeReport): object {
 export function rangeCsv({ dates, targets }: RangeReport): string {
   const data = targets.flatMap(({ name, config, days }) =>
     days.map((day, index) => {
-      const { recordedHours, gpuHours, cost, minutesShort, shortShare, simulated } = figuresOf(day ? [day] : []);
-      const { comparedHours, earlierGpuHours, earlierShortShare, savedGpuHours, savedCost } = simulated ?? {};
+      const { recordedHours, gpuHours, cost, minutesShort, shortShare, lateShare, simulated } = figuresOf(
+        day ? [day] : [],
+      );
+      const { comparedHours, earlierGpuHours, earlierShortShare, earlierLateShare, savedGpuHours, savedCost } =
+        simulated ?? {};
       return [
         [dates[index], name, config.object?.namespace, config.pool?.name],
-        [recordedHours, gpuHours, cost, config.currency, minutesShort, shortShare],
-        [comparedHours, earlierGpuHours, earlierShortShare, savedGpuHours, savedCost],
+        [recordedHours, gpuHours, cost, config.currency, minutesShort, shortShare, lateShare],
+        [comparedHours, earlierGpuHours, earlierShortShare, earlierLateShare, savedGpuHours, savedCost],
       ]
         .flat()
         .map((value) => (typeof value === "number" ? Number(value.toFixed(4)) : value));

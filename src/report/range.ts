@@ -12,7 +12,8 @@ const COLUMNS = [
   "GPU-hours",
   "Cost",
   "Time short",
-  "Short before*",
+  "Late",
+  "Late before*",
   "GPU-hours saved*",
   "Cost saved*",
 ];
@@ -29,7 +30,7 @@ export function rangeTitle({ from, to, targets, failures }: RangeReport): string
 }
 
 function row(name: string, figures: Figures, currency: string): string[] {
-  const { recordedHours, gpuHours, cost, shortShare, simulated } = figures;
+  const { recordedHours, gpuHours, cost, shortShare, lateShare, simulated } = figures;
   if (gpuHours === null) return [name, "no record", ...COLUMNS.slice(1).map(() => UNKNOWN)];
   const amount = (value: number): string => money({ currency }, value);
   return [
@@ -38,7 +39,8 @@ function row(name: string, figures: Figures, currency: string): string[] {
     hours(gpuHours),
     orUnknown(cost, amount),
     orUnknown(shortShare, percent),
-    orUnknown(simulated?.earlierShortShare, percent),
+    orUnknown(lateShare, percent),
+    orUnknown(simulated?.earlierLateShare, percent),
     orUnknown(simulated?.savedGpuHours, hours),
     orUnknown(simulated?.savedCost, amount),
   ];
@@ -112,10 +114,14 @@ export function rangeNotes(report: RangeReport): string[] {
     return names.length > 0 ? [sentence(nameList(names))] : [];
   };
   const comparedHours = simulated?.comparedHours ?? 0;
-  const partial = `The saving covers ${hours(comparedHours)} of the ${hours(recordedHours)} recorded hours. In the others, Forewarm only observed, or demand or capacity was unknown.`;
+  const partial = `The saving covers ${hours(comparedHours)} of the ${hours(recordedHours)} recorded hours. In the others, Forewarm did not set the floor, or demand or capacity was unknown.`;
   return [
     ...(recordedHours > 0
-      ? ["Time short: the share of time in which demand was above the capacity of the ready replicas."]
+      ? [
+          "Hours recorded: the time that ticks recorded. Every figure leaves out the time in which Forewarm did not run.",
+          "Time short: the share of time in which demand was above the capacity of the ready replicas.",
+          "Late: the share of requests that arrived in that time.",
+        ]
       : []),
     ...(simulated
       ? [

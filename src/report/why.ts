@@ -18,7 +18,9 @@ function headline({ entry, decided, atMs, timezone, hasGap, foundLater }: Explan
   if (!decided) return `no floor was set in the 24 hours before ${when}.`;
   const isCertain = entry === decided && !hasGap && !foundLater;
   const observed =
-    decided.floor === decided.applied ? "" : ` Forewarm was only observing, and would have set ${decided.floor}.`;
+    decided.floor === decided.applied
+      ? ""
+      : ` Forewarm would have set ${decided.floor}, but it was only observing or was not allowed to.`;
   return `at ${when}, ${isCertain ? "the floor" : "the last recorded floor"} was ${decided.applied}.${observed}`;
 }
 
@@ -56,10 +58,10 @@ function grant({ pool }: Entry): string | undefined {
 /** Each fact has a label. Those that were not recorded are left out. */
 function facts({ described, hasGap, foundLater, timezone }: Explanation, entry: Entry): [string, string][] {
   const at = (timeMs: number): string => dayAndTime(timeMs, timezone);
-  const message =
-    described && (described === entry ? described.message : `(As of ${at(described.timeMs)}.) ${described.message}`);
+  const earlier =
+    described && described !== entry ? `The same as at ${at(described.timeMs)}, when the record said: ` : "";
   const all: [string, string | false | undefined][] = [
-    [entry.floor === undefined ? "Failed" : "Reason", `${entry.reason}: ${message}`],
+    [entry.floor === undefined ? "Failed" : "Reason", `${entry.reason}: ${earlier}${described?.message ?? ""}`],
     ["Recorded", `${at(entry.timeMs)}, by ${ACTORS[entry.source]}`],
     ["Gap", hasGap && "Later ticks are missing. Forewarm did not run then, or could not write its journal."],
     ["Edited", foundLater && `By ${at(foundLater.timeMs)}, someone else had set the floor to ${foundLater.floor}.`],

@@ -29,6 +29,10 @@ async function writeJournal(
   }
 }
 
+function counting(observation: Observation, result: TargetResult): (recent: Recent) => Recent {
+  return (recent) => addTick(recent, observation, tickEntry(observation, result));
+}
+
 function adding(entry: Entry): (recent: Recent) => Recent {
   return (recent) => ({ ...recent, entries: mergeEntries(recent.entries, [entry]) });
 }
@@ -40,24 +44,26 @@ export async function record(
   result: TargetResult,
 ): Promise<TargetResult> {
   const { target, history, stored, pods, nowMs } = observation;
-  const add = (recent: Recent): Recent => addTick(recent, observation, tickEntry(observation, result));
   const notices = await Promise.all([
     history.toStore ? saveHistory(services.store, stored, { ...history.toStore, starts: pods.starts }, nowMs) : [],
-    writeJournal(services, target, (journal) => writeTick(journal, nowMs, add)),
+    writeJournal(services, target, (journal) => writeTick(journal, nowMs, counting(observation, result))),
   ]);
   return withNotices(result, notices.flat());
 }
 
-/** Stores a tick that failed. Its result is unchanged, because the failure is what needs attention. */
+/**
+ * Stores a tick that failed. If it had read the pods, their GPU-hours still count. Its result is unchanged, because the
+ * failure is what needs attention.
+ */
 export async function recordFailure(
   services: Services,
   config: TargetConfig,
   result: TargetResult,
   nowMs: number,
+  observation?: Observation,
 ): Promise<TargetResult> {
-  await writeJournal(services, config, (journal) =>
-    writeTick(journal, nowMs, adding(resultEntry(result, "tick", nowMs))),
-  );
+  const add = observation ? counting(observation, result) : adding(resultEntry(result, "tick", nowMs));
+  await writeJournal(services, config, (journal) => writeTick(journal, nowMs, add));
   return result;
 }
 

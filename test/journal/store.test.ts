@@ -1,11 +1,13 @@
 import { randomLcg } from "d3-random";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { figuresOf } from "../../src/journal/figures.ts";
 import { withoutRepeatedMessages } from "../../src/journal/entries.ts";
 import { addSums } from "../../src/journal/totals.ts";
 import { ENTRIES } from "../../src/store/journal-format.ts";
 import { storeEntryName } from "../../src/autoscalers/kinds.ts";
 import { readJournal } from "../../src/store/journal-read.ts";
+import { failure } from "../../src/tick/each-target.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { dayAndTime } from "../../src/wording.ts";
 import { memoryStore, recordTick, steadyDemand } from "../support/journal.ts";
@@ -119,6 +121,45 @@ it("counts the demand of a short Prometheus outage once it can be read, and give
     [300, 300],
     [300, 240],
   ]);
+});
+
+it("counts the GPU-hours of ticks that read the pods but could not set the floor", async () => {
+  const store = memoryStore();
+  const result = failure(target.name, new Error("The patch was refused"));
+  for (const hour of [0, 1, 2]) await tickAt(store, hour, { result, minimum: 2 });
+  expect(await total(store)).toMatchObject({
+    minutes: 120,
+    gpuHours: expect.closeTo(12),
+    floorReplicaHours: expect.closeTo(4),
+  });
+});
+
+it("claims no saving for an object that Forewarm may not change", async () => {
+  const store = memoryStore();
+  for (const hour of [1, 2]) await tickAt(store, hour, { minimum: 5, refusal: { code: "read-only", message: "No." } });
+  expect(figuresOf([await total(store)])).toMatchObject({ gpuHours: expect.closeTo(6), simulated: null });
+});
+
+it("gives late requests as a share of requests, and not of time", async () => {
+  const store = memoryStore();
+  // Three replicas serve 12 req/s. The last quarter of the hour has 18 req/s, and so half of the requests.
+  const surge = steadyDemand(6, START_MS, 120);
+  surge.rates.fill(18, 105);
+  for (const hour of [1, 2]) await tickAt(store, hour, { demand: surge, minimum: 5 });
+  expect(figuresOf([await total(store)])).toMatchObject({
+    shortShare: 0.25,
+    lateShare: 0.5,
+    simulated: { earlierLateShare: 0 },
+  });
+});
+
+it.each([
+  ["2027-03-28", 23],
+  ["2027-10-31", 25],
+])("records the %s clock change as a day of %i hours", async (date, hours) => {
+  const [store, berlin] = [memoryStore(), { ...target, timezone: "Europe/Berlin" }];
+  for (let hour = -4; hour < 27; hour++) await recordTick(store, berlin, Date.parse(date) + hour * HOUR_MS);
+  expect((await read(store)).days[date]).toMatchObject({ minutes: hours * 60, gpuHours: expect.closeTo(hours * 6) });
 });
 
 it("splits an interval at local midnight", async () => {

@@ -33,7 +33,7 @@ it("reports yesterday as it was recorded, and last month on the first", async ()
   expect(pastDay(reports[0])).toEqual([
     "Only 18 of the day's 24 hours were recorded.",
     "Used: 54 GPU-hours (108 USD).",
-    "Demand was above the ready capacity for 8 hours (44.4% of the time).",
+    "Demand was above the ready capacity for 8 hours (44.4% of the time), so 89.6% of requests were late.",
     expect.stringContaining("(simulated)"),
     expect.stringMatching(/^Demand peaked at 2\d.* and 5 req\/s was expected/),
     "Demand stayed within the upper forecast 58% of the time.",

@@ -17,11 +17,11 @@ const textOf = (shown, details = false) => rangeText(shown, details, picocolors.
 
 it("adds up each target, namespace and pool, and shows a negative saving", () => {
   const text = textOf(report);
-  expect(text).toMatch(/big +24 +72 +144 USD +0% +0% +48 +96 USD\n/);
-  expect(text).toMatch(/small +24 +72 +72 USD +0% +0% +-24 +-24 USD\n/);
-  expect(text).toMatch(/watched +24 +72 +- +0% +- +- +-\n/);
-  expect(text).toMatch(/Namespace chat +48 +144 +216 USD +0% +0% +24 +72 USD\n/);
-  expect(text).toMatch(/Pool h100 +48 +144 +144 USD +0% +0% +48 +96 USD\n/);
+  expect(text).toMatch(/big +24 +72 +144 USD +0% +0% +0% +48 +96 USD\n/);
+  expect(text).toMatch(/small +24 +72 +72 USD +0% +0% +0% +-24 +-24 USD\n/);
+  expect(text).toMatch(/watched +24 +72 +- +0% +0% +- +- +-\n/);
+  expect(text).toMatch(/Namespace chat +48 +144 +216 USD +0% +0% +0% +24 +72 USD\n/);
+  expect(text).toMatch(/Pool h100 +48 +144 +144 USD +0% +0% +0% +48 +96 USD\n/);
   expect(text).toMatch(/Total +72 +216 +216 USD/);
   expect(textOf({ ...report, targets: [report.targets[1]] })).toContain(
     "(simulated): -24 GPU-hours (-24 USD), which is an extra cost.",
@@ -32,10 +32,19 @@ it("says what the totals leave out", () => {
   const text = textOf(report);
   expect(text).toContain("The saving covers 48 of the 72 recorded hours.");
   expect(text).toContain("Costs leave out watched.");
+  expect(text).toContain("Costs leave out 72 GPU-hours that have no gpuHourPrice.");
   expect(text).toContain("No record for big, small, watched on 2027-02-27 to 2027-02-28, 2027-03-02.");
   expect(text).not.toMatch(/2027-03-01 +24/);
   expect(textOf(report, true)).toMatch(/2027-02-28 +no record.*\n +2027-03-01 +24 +72/);
   expect(rangeJson(report).targets[0].days[0]).toMatchObject({ recordedHours: 0, gpuHours: null, simulated: null });
+});
+
+it("gives no saving in money if only an observed target has a price", async () => {
+  const mixed = await recordedRange([
+    { name: "unpriced", namespace: "chat", minimum: 5 },
+    { name: "watched", namespace: "chat", gpuHourPrice: 1, observe: true },
+  ]);
+  expect(rangeJson(mixed).total.simulated).toMatchObject({ savedGpuHours: expect.closeTo(48), savedCost: null });
 });
 
 it("keeps names as text in a spreadsheet, and negative numbers as numbers", () => {

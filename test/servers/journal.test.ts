@@ -117,6 +117,10 @@ describe.skipIf(!plane)("the journal", { timeout: 400_000 }, () => {
       gpuHours: expect.closeTo(gpuHours),
       cost: expect.closeTo(gpuHours * PRICE),
       minutesShort: 120,
+      lateShare: expect.closeTo(
+        sum(shortHours, (hour) => demandIn(hour - 0.5)) / sum(measured, ([hour]) => demandIn(hour - 0.5)),
+        4,
+      ),
       simulated: { savedGpuHours: expect.closeTo(saved), savedCost: expect.closeTo(saved * PRICE) },
     });
     expect(days.map(({ recordedHours }) => recordedHours)).toEqual([0, 24, 22, 24]);

@@ -1,5 +1,5 @@
 import { TargetError } from "../../src/errors.ts";
-import { record } from "../../src/tick/record.ts";
+import { record, recordFailure } from "../../src/tick/record.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 
 /** A store with a version check. It is for tests of more writes than a real API server could take in a few seconds. */
@@ -25,14 +25,15 @@ export const steadyDemand = (rps: number, startMs: number, minutes: number) => (
 const scaling = { metrics: [{ name: "requests_per_second", perReplica: 4 }] };
 
 /** Records a tick that found `running` ready replicas and kept the floor. `minimum` is the user's own value. */
-export function recordTick(store, target, nowMs: number, { running = 3, minimum = 1, demand, result } = {}) {
+export function recordTick(store, target, nowMs: number, { running = 3, minimum = 1, demand, result, refusal } = {}) {
   const observation = {
     target,
     nowMs,
-    autoscaler: { value: minimum, lowest: 1, maximum: 20, notices: [], live: { scaling } },
+    autoscaler: { value: minimum, lowest: 1, maximum: 20, notices: [], live: { scaling }, refusal },
     workload: { replicas: Array.from({ length: running }, () => ({ readyMs: 0 })) },
     history: { demand },
   };
   const floor = { floor: running, previous: running, applied: running, reason: "forecast", message: "Needed." };
+  if (result?.floor === null) return recordFailure({ store }, target, result, nowMs, observation);
   return record({ store }, observation, { name: target.name, status: "ok", notices: [], ...floor, ...result });
 }
