@@ -100,7 +100,8 @@ export function createDemandModel(calendar: Calendar, horizon: number): DemandMo
     let scale = 0;
     for (let step = from; step <= to; step++) scale = Math.max(scale, Math.sqrt(calendar.trafficAt(step)));
     const [history, { kind }] = [pastDays.values, origin.seasonAt(to)];
-    const noise = Math.min(origin.usualSpread, origin.estimate.spread);
+    // The first week's errors are surprises more than noise.
+    const noise = Number.isNaN(kind.levels[kind.weekday]) ? 0 : Math.min(origin.usualSpread, origin.estimate.spread);
     return { calendar, history, from, to, kind, scale, now, value, centre, noise };
   }
 

@@ -5,7 +5,7 @@ import { highest, mean, orElse, quantileOf, secondHighest, TINY, Track } from ".
 export const CLEARLY_ABOVE = 1.2;
 /** A profile is unusually quiet when its weekday has been this many times as busy: a fifth more demand. */
 const QUIET_RATIO = 1.1;
-const FADE_PER_DAY = 0.9;
+const FADE_PER_DAY = 0.8;
 /** A day's sustained level is this quantile of its values. It takes more than a load test to raise it. */
 const SUSTAINED_QUANTILE = 0.85;
 /** Traffic is dependable where the profile lies this many deviations above nothing. */
@@ -105,7 +105,8 @@ export class PastDays {
     const weights = distances.map((apart, index) => {
       // The example counts like the day nearest to it, and a day with too few samples to judge like a middling one.
       const likeness = index === example ? 1 : orElse(nearest / orElse(apart, median), 1);
-      return FADE_PER_DAY ** index * likeness ** 2;
+      // Days up to twice as far as the nearest differ by chance, and count in full.
+      return FADE_PER_DAY ** index * Math.min(1, 2 * likeness) ** 3;
     });
     const sustained = days
       .slice(0, WEEK_DAYS)

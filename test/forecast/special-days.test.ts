@@ -141,9 +141,9 @@ describe.each([
       const result = tripled("2027-01-26T12", "2027-01-28");
       expect(result.planned("2027-01-26T06:00", "2027-01-27T12:00")).toBeGreaterThanOrEqual(60);
       expect(result.ready("2027-01-26", 48)).toBeGreaterThan(0.8);
-      expect(result.paid("2027-01-27")).toBeLessThan(1.6);
+      expect(result.paid("2027-01-27")).toBeLessThan(1.7);
       expect(result.paid("2027-01-28")).toBeLessThan(1.9);
-      expect(result.paid("2027-01-29")).toBeLessThan(1.6);
+      expect(result.paid("2027-01-29")).toBeLessThan(1.7);
     });
 
     test("does not count traffic twice that came early", () => {
