@@ -60,12 +60,12 @@ describe("the point forecast", () => {
     expect(lastDayError(made)).toBeLessThan(0.4);
   });
 
-  test("gives ARIMA its say where it errs less than the regression", () => {
+  test("gives ARIMA more weight once it errs less than the regression", () => {
     const shock = normal();
-    const shocks = Array.from({ length: 2 * DAY + 9 }, shock);
-    // A moving average of two shocks is what ARIMA describes exactly, and the regression does not.
-    const made = forecasts(2, 1, (step) => [10 + 0.1 * (shocks[step + 1]! + 0.9 * shocks[step]!)]);
-    expect(lastDayError(made)).toBeLessThan(0.1);
+    let value = 0;
+    // The memory changes sign after a week. ARIMA is refitted on the ninth day, while the regression adapts slowly.
+    const made = forecasts(11, 1, (step) => [10 + (value = (step < 7 * DAY ? 0.8 : -0.8) * value + 0.1 * shock())]);
+    expect(lastDayError(made)).toBeLessThan(0.11);
   });
 });
 
