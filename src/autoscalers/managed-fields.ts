@@ -72,7 +72,7 @@ export function managerName(lease: Lease | undefined, { userValue, written }: Va
   return `${FIELD_MANAGER}${lease ? `:${lease.install}@${isoTime(lease.renewedMs)}` : ""}#${userValue ?? ""}-${written ?? ""}`;
 }
 
-export function ownManagers({ managedFields }: Pick<Metadata, "managedFields">): string[] {
+export function ownManagers({ managedFields }: { managedFields: { manager?: string }[] }): string[] {
   return managedFields.flatMap(({ manager = "" }) => (isOwnManager(manager) ? [manager] : []));
 }
 

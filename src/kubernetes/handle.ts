@@ -1,7 +1,6 @@
 import { type ConfigurationOptions, PatchStrategy } from "@kubernetes/client-node";
 import pRetry from "p-retry";
 import { z } from "zod";
-import { kubernetesObject } from "../autoscalers/kind.ts";
 import { FIELD_MANAGER, isOwnManager, ownManagers } from "../autoscalers/managed-fields.ts";
 import { hasCode } from "../errors.ts";
 import { call, type Kubernetes } from "./api.ts";
@@ -26,8 +25,12 @@ export interface Handle<Body> {
   releaseFields(known: unknown, replacement?: object): Promise<void>;
 }
 
+/** Only these fields, because the client gives the others in different types for a ConfigMap and a custom object. */
 const withManagers = z.object({
-  metadata: kubernetesObject.shape.metadata.pick({ resourceVersion: true, managedFields: true }),
+  metadata: z.object({
+    resourceVersion: z.string(),
+    managedFields: z.array(z.object({ manager: z.string().optional() })).default([]),
+  }),
 });
 
 function releasePatch({ metadata }: z.output<typeof withManagers>, replacement: object | undefined): object[] {
