@@ -54,7 +54,8 @@ function silence({ models }: DemandForecast): Notice[] {
       "The usual traffic has stopped. The usual replicas are kept in case it returns. If this is a day off, add it to holidays.";
     return [{ code: "traffic-stopped", message }];
   }
-  const message = "There has been no traffic for 36 hours or more, so no replicas are started until it returns.";
+  const message =
+    "The usual traffic has been absent for more than a day. Replicas are started only briefly, at the times when it used to rise.";
   return models.includes("retired") ? [{ code: "retired", message }] : [];
 }
 

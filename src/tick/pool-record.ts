@@ -18,6 +18,6 @@ export function recordGroup(
     const observation = observations.find(({ target }) => target.name === config.name);
     return observation && result.floor !== null
       ? record(services, observation, result)
-      : recordFailure(services, config, result, nowMs);
+      : recordFailure(services, config, result, nowMs, observation);
   });
 }

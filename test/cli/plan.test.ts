@@ -41,7 +41,7 @@ describe("plan, with a spike only on Mondays at 09:00", () => {
       "traffic",
       288,
       "2027-03-29T06:45:00Z",
-      "2027-03-29T07:55:00Z",
+      "2027-03-29T08:55:00Z",
     ]);
     expect(raised[0].upper).toBeGreaterThan(raised[0].expected);
     const { stdout } = await forewarm(evening);

@@ -1,9 +1,9 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { userValueOf } from "../../src/floor/ownership.ts";
-import { connectKubernetes } from "../../src/kubernetes/api.ts";
+
 import { handleOf, readObject } from "../../src/kubernetes/objects.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
@@ -23,7 +23,7 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
     const traffic = generateTraffic({
       startMs: alignDown(Date.now(), HOUR_MS) - DAY_MS,
       days: 1.1,
-      shape: () => 14,
+      shape: () => 13,
       noise: 0.01,
     });
     prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
@@ -77,27 +77,31 @@ describe.skipIf(!plane)("a run that is broken at each of its requests", { timeou
     return seen;
   }
 
-  it.each(["refuse", "hang", "cut", 409, 429, 500] as const)(
-    "by %s loses nothing, and the next run heals it",
-    async (fault) => {
-      const seen = await breakEach(
+  // Most of the time is spent waiting between retries, so the kinds of fault run side by side.
+  it("by a refusal, a hang, a lost reply or an error loses nothing, and the next run heals it", async () => {
+    const breakBy = (fault: Fault) => {
+      let attempts = 0;
+      return breakEach(
         () => fault,
         async ({ kubeconfig, configFile }) => {
           const config = loadConfig(configFile);
-          vi.stubEnv("KUBECONFIG", kubeconfig);
-          const api = { ...connectKubernetes(), timeoutMs: TIMEOUT_MS };
+          // The first attempt finds out which requests there are, so none of it may time out.
+          const timeoutMs = attempts++ > 0 && (fault === "hang" || fault === "cut") ? TIMEOUT_MS : 20_000;
+          const api = { ...connectAs(kubeconfig), timeoutMs };
           const services = liveServices(
-            { ...config, prometheus: { ...config.prometheus!, timeoutMs: TIMEOUT_MS } },
+            { ...config, prometheus: { ...config.prometheus!, timeoutMs } },
             async () => api,
           );
           const [result] = await run(services, config.targets, Date.now());
-          expect(JSON.stringify(result)).not.toContain("internal-error");
+          expect([fault, JSON.stringify(result)]).toEqual([fault, expect.not.stringContaining("internal-error")]);
         },
       );
-      // The HPA, its workload and pods, the store, history, the patch, disowning, the Event and the store's write.
+    };
+    // The HPA, its workload and pods, the store, history, the patch, releasing the field, the Event and the store's write.
+    for (const seen of await Promise.all((["refuse", "hang", "cut", 409, 429, 500] as const).map(breakBy))) {
       expect(seen.length).toBeGreaterThanOrEqual(9);
-    },
-  );
+    }
+  });
 
   it("by killing the process loses nothing, and the next run heals it", async () => {
     let child: ReturnType<typeof forewarm>;
