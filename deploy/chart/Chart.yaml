@@ -2,6 +2,6 @@ apiVersion: v2
 name: forewarm
 description: Raises the floor of vLLM's autoscalers one cold start before the peak
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.27.0-0"
