@@ -69,19 +69,23 @@ function asStored({ live }: LiveAutoscaler): (value: FloorValue) => FloorValue {
   return (value) => (value === live.unsetValue ? null : value);
 }
 
+/** The install that owns the object would not see a pin in any other store. */
+function requireOwnersStore({ live, otherInstall }: LiveAutoscaler): void {
+  const owner = storeNamespaceOf(otherInstall) ?? live.copy!.namespace;
+  if (owner === live.copy!.namespace) return;
+  throw new TargetError(
+    "forbidden",
+    `A pin on a ${kindOf(live.reference).name} is kept in the namespace ${owner}. Use credentials that may read and patch ConfigMaps there.`,
+  );
+}
+
 /** The store is written first, so the user's value is safe before the object loses it. */
 export async function writeFloor(api: Kubernetes, before: LiveAutoscaler, change: Change): Promise<LiveAutoscaler> {
   const { live } = before;
   const kind = kindOf(live.reference);
   const after = afterChange(before, change);
   const [previous, state] = [before.state, after.state].map((each) => mapValues(each, asStored(before)));
-  const owner = storeNamespaceOf(before.otherInstall) ?? live.copy!.namespace;
-  if (change.pin && !kind.takesAnnotations && owner !== live.copy!.namespace) {
-    throw new TargetError(
-      "forbidden",
-      `A pin on a ${kind.name} is kept in the namespace ${owner}. Use credentials that may read and patch ConfigMaps there.`,
-    );
-  }
+  if (change.pin && !kind.takesAnnotations) requireOwnersStore(before);
   const isMoved = after.value !== before.value;
   const pending = { ...(isMoved ? { state: previous, next: state } : { state }), pin: after.pin };
   const copy =
@@ -118,6 +122,14 @@ async function settleCopy(api: Kubernetes, autoscaler: LiveAutoscaler, copy: Cop
   });
 }
 
+/** Replaces Forewarm's entries in `managedFields` with one that owns no part of the spec, or with none. */
+async function keepOnlyManager(api: Kubernetes, { live }: LiveAutoscaler, manager: string | undefined): Promise<void> {
+  if (ownManagers(live.metadata).join() === (manager ?? "")) return;
+  const { group, version } = kindOf(live.reference).resource;
+  const entry = manager ? lastingEntry(manager, `${group}/${version}`) : undefined;
+  await handleOf(api, live.reference).releaseFields(live, entry);
+}
+
 /** Gives up the floor's field, takes or renews the lease if `leaseMs` is given, and brings the store's copy up to date. */
 export async function settle(
   api: Kubernetes,
@@ -141,13 +153,7 @@ export async function settle(
   );
 
   const manager = state && managerName(lease, mapValues(state, asStored(autoscaler))!);
-  if (ownManagers(live.metadata).join() !== (manager ?? "")) {
-    const { group, version } = kindOf(live.reference).resource;
-    await handleOf(api, live.reference).releaseFields(
-      live,
-      manager ? lastingEntry(manager, `${group}/${version}`) : undefined,
-    );
-  }
+  await keepOnlyManager(api, autoscaler, manager);
   if (!error || !state || value === state.userValue) return [];
   const message = `${error.message} Until then, your own value is kept only in the object's metadata. If a tool clears that while the floor is raised, the floor stays raised.`;
   return [{ code: "state-not-copied", message }];
