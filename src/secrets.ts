@@ -32,7 +32,7 @@ export function registerSecret(secret: string | undefined): void {
 }
 
 /** Registers a password, and the pair that basic authentication sends. */
-export function registerBasicAuth(username: string, password: string): void {
+function registerBasicAuth(username: string, password: string): void {
   registerSecret(password || username);
   if (username || password) registerSecret(`${username}:${password}`);
 }

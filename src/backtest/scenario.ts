@@ -5,8 +5,7 @@ import type { Series } from "../series.ts";
 import { leadMs, type SizedTarget } from "../target.ts";
 import { MINUTE_MS, type TimeRange } from "../time.ts";
 import { type HpaOverrides, type ReadHpa, readHpa } from "./read-hpa.ts";
-import { type Score, scoreOf } from "./simulation/score.ts";
-import { simulate, type Simulated } from "./simulation/simulate.ts";
+import type { Simulated } from "./simulation/simulate.ts";
 import { type Traffic, trafficIn } from "./simulation/traffic.ts";
 
 /** One target's traffic in a range, and the autoscaler that it has without Forewarm. */
@@ -65,9 +64,4 @@ export function withFloors({ target, traffic, hpa, maximum }: Scenario, floors: 
 /** The target as it is without Forewarm: its HPA, resting floor and cron triggers. */
 export function asToday(scenario: Scenario): Simulated {
   return { ...withFloors(scenario, [scenario.resting]), scheduled: scenario.cronReplicas };
-}
-
-/** Simulates one target that has all the GPUs it asks for. */
-export function scoreAlone(simulated: Simulated): Score {
-  return scoreOf(simulated.traffic, simulate([simulated])[0]!);
 }

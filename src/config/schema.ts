@@ -3,7 +3,7 @@ import * as values from "./values.ts";
 import { KINDS } from "../autoscalers/kinds.ts";
 import { expecting, field, group, list, oneOrMore, text } from "./fields.ts";
 
-export const MAX_TARGETS = 2000;
+const MAX_TARGETS = 2000;
 
 const path = text("the path of a file that holds the value, not the value itself", /^[^\n]{1,255}$/);
 const label = text("a name on one line, of up to 100 characters", /^\P{Cc}{1,100}$/u);

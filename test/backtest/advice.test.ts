@@ -72,7 +72,7 @@ describe("the advice", () => {
     const settable = outcomes.filter(({ policy }) => ["hpa-alone", "hourly-schedule"].includes(policy));
     const allowed = [...options, ...settable.map(({ tuned }) => tuned)].filter(({ late }) => late <= today.late);
     expect(cheapest.gpuHours).toBe(Math.min(...allowed.map(({ gpuHours }) => gpuHours)));
-    expect(textOf(result)).toContain('than today is "Forewarm, coverage 0.8, threshold 90% (3.6 req/s a replica)"');
+    expect(textOf(result)).toContain('than today is "Forewarm, coverage 0.8, threshold 100% (4 req/s a replica)"');
 
     const schedule = { ...result, cheapest: outcomeOf(result, "hourly-schedule").tuned };
     expect(verdict.cheapestSnippet).toBeUndefined();

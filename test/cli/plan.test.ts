@@ -45,7 +45,8 @@ describe("plan, with a spike only on Mondays at 09:00", () => {
     ]);
     expect(raised[0].upper).toBeGreaterThan(raised[0].expected);
     const { stdout } = await forewarm(evening);
-    expect(stdout).toMatch(/Floor +▂{25}█{3}▂{20} /);
+    // The clocks changed that day, so the hour after the spike is covered too.
+    expect(stdout).toMatch(/Floor +▂{25}█{5}▂{18} /);
     expect(stdout).toMatch(/Mon 08:45 +1\d.*forecast/);
     expect(stdout).not.toContain("\u001B");
   });

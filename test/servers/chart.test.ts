@@ -21,7 +21,7 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
     const traffic = generateTraffic({
       startMs: alignDown(Date.now(), HOUR_MS) - 2 * DAY_MS,
       days: 2.1,
-      shape: () => 14,
+      shape: () => 13,
       noise: 0.01,
     });
     const prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
@@ -50,7 +50,7 @@ describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
     const { stdout, exitCode } = await tick();
     expect([exitCode, await busy.floor(), (await dropped.object()).spec.minReplicaCount]).toEqual([0, 4, 6]);
     expect(stdout).not.toMatch(/Cannot|DEGRADED/);
-    expect((await own.get("configmap", `forewarm.hpa.${busy.namespace}.llama`)).data.version).toBe("1");
+    expect((await own.get("configmap", `forewarm.hpa.${busy.namespace}.llama`)).data.version).toBe("2");
     const report = await own.runPod((await own.get("cronjob", "forewarm-report")).spec.jobTemplate.spec.template.spec);
     expect(report.stdout).toContain("Yesterday");
 

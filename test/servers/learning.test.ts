@@ -181,8 +181,10 @@ describe.skipIf(!plane)("with pods in the API server", () => {
   it("does not take a pod with no probe for one that loads its model in seconds", async () => {
     const llama = await createWorkload();
     const unprobed = { op: "remove", path: "/spec/template/spec/containers/0/readinessProbe" };
-    await llama.kubectl("patch", "deployment", "llama", "--type=json", "-p", JSON.stringify([unprobed]));
-    await expect.poll(llama.podCount).toBe(2);
+    const recreate = { op: "replace", path: "/spec/strategy", value: { type: "Recreate" } };
+    await llama.kubectl("patch", "deployment", "llama", "--type=json", "-p", JSON.stringify([unprobed, recreate]));
+    const probes = async () => (await llama.get("pods")).items.map(({ spec }) => spec.containers[0].readinessProbe);
+    await expect.poll(probes).toEqual([undefined]);
     await llama.setPods((createdMs) => readyAfter(createdMs, 0, 4));
     expect((await llama.tick(later(5))).basis).toMatchObject({
       coldStartSeconds: 600,

@@ -1,5 +1,5 @@
 /** vLLM's metric names, without the prefix. Ray leaves "_total" off the counters. */
-export const VLLM_METRICS = {
+const VLLM_METRICS = {
   requests: "request_success_total",
   promptTokens: "prompt_tokens_total",
   cachedPromptTokens: "prompt_tokens_cached_total",
