@@ -45,6 +45,18 @@ export interface Evidence {
   readonly presentRps: number;
   /** Undefined when there is nothing to learn from. */
   readonly prediction: Prediction | undefined;
+  /** Each tick is sized again by the ticks that follow it, so sizing.ts keeps its results here. */
+  needs?: readonly Need[];
+}
+
+/** What one tick calls for on its own, at one capacity and coverage. */
+export interface Need {
+  capacityRps: number;
+  coverage: number;
+  /** Replicas for the demand ahead, for the present load too, and if the replicas already run. */
+  demand: number;
+  wanted: number;
+  kept: number;
 }
 
 /** Both methods use samples up to the tick and no later, and give undefined when there are none. */

@@ -1,5 +1,5 @@
 import { type Distribution, expectation, quantile } from "../../models/distribution.ts";
-import type { DemandForecast, Evidence } from "./contract.ts";
+import type { DemandForecast, Evidence, Need } from "./contract.ts";
 
 /** A forecast of less than this share of one replica, and of the highest demand, is no traffic. */
 const NO_TRAFFIC = 0.01;
@@ -60,25 +60,15 @@ function meanLateRps(demand: Distribution, supplyRps: number): number {
   return expectation(demand, supplyRps, (rps) => lateRps(rps, supplyRps));
 }
 
-/** What one tick calls for on its own: for the demand ahead, with the present load too, and if the replicas already run. */
-interface Need {
-  demand: number;
-  wanted: number;
-  kept: number;
-}
-
-/** Each tick is sized again by the ticks that follow it, so its need is worked out once for each sizing. */
-const needsByTick = new WeakMap<Evidence, (Sizing & Need)[]>();
-
 function needOf(tick: Evidence, { capacityRps, coverage }: Sizing): Need {
-  const known = needsByTick.get(tick) ?? [];
+  const known = tick.needs ?? [];
   const found = known.find((need) => need.capacityRps === capacityRps && need.coverage === coverage);
   if (found) return found;
   const sizing = { capacityRps, coverage };
   const [demand, kept] = tick.prediction ? cheapestReplicas(tick.prediction.sample, sizing) : [0, 0];
   const wanted = Math.max(demand, replicasForLoad(tick.presentRps, sizing));
-  const need = { ...sizing, demand, wanted, kept: Math.max(wanted, kept) };
-  needsByTick.set(tick, [...known, need]);
+  const need = { capacityRps, coverage, demand, wanted, kept: Math.max(wanted, kept) };
+  tick.needs = known.concat(need);
   return need;
 }
 

@@ -1,10 +1,10 @@
 import type { Supply } from "../../pool/types.ts";
-import { DAY_MS } from "../../time.ts";
+
 import { type Candidate, cheaperThan, choose } from "../choose.ts";
 import { mayAdvise } from "../compare.ts";
 import { obstacleTo } from "../evidence.ts";
 import { withFixedReplicas } from "../policies.ts";
-import { replayRange } from "../range.ts";
+import { poolRange } from "../range.ts";
 import { type Backtest, backtestOf, type BacktestRequest, type Replayable } from "../result.ts";
 import { asToday, type Scenario, scenarioOf } from "../scenario.ts";
 import type { Simulated } from "../simulation/simulate.ts";
@@ -47,8 +47,7 @@ export type PoolBacktest = PoolComparison & { verdict: Advice };
 
 /** Forewarm's floors must be replayed for each threshold, so fewer are tried. Higher ones leave it more GPUs to share. */
 const FOREWARM_THRESHOLDS = [0.85, 1];
-/** A pool is replayed about eight times, with all its forecasts in memory, so its default range is limited. */
-const LONGEST_DEFAULT_MS = 14 * DAY_MS;
+
 /** Keeps a late share that is almost zero from deciding between policies. */
 const NEGLIGIBLE_LATENESS = 0.001;
 
@@ -97,7 +96,7 @@ function chooseFor({ pool }: Supply, trials: PoolTrial[], today: PoolTrial): Poo
 /** Backtests the members of a pool together, against the GPUs that the pool has for them. */
 export function backtestPool(observations: Replayable[], supply: Supply, request: BacktestRequest): PoolBacktest {
   const histories = observations.map(({ series }) => series);
-  const range = replayRange(histories, observations[0]!.target, request.fromMs, LONGEST_DEFAULT_MS);
+  const range = poolRange(histories, observations[0]!.target, request.fromMs);
   const scenarios = observations.map((each) => scenarioOf(each, each.series, range, request.hpa));
   const onTick = (timeMs: number, gpus: number): void =>
     request.onProgress?.(`${supply.pool.name}, ${gpus} GPUs`, (timeMs - range.fromMs) / (range.toMs - range.fromMs));
