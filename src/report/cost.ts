@@ -1,6 +1,12 @@
 import type { Target } from "../target.ts";
 import { figure } from "../wording.ts";
 
+/** Extra GPU-hours in a warm pool look like extra spending, so every comparison of costs has this note. */
+export function warmPoolNote(targets: readonly Pick<Target, "pool">[]): string[] {
+  if (!targets.some(({ pool }) => pool?.spare === "warm")) return [];
+  return ["A pool with spare: warm fills GPUs that are paid for anyway. Its GPU-hours rise, but your bill does not."];
+}
+
 export function gpuHours({ gpusPerReplica = 1 }: Target, replicaHours: number): number {
   return replicaHours * gpusPerReplica;
 }

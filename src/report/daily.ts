@@ -4,6 +4,7 @@ import { firstCap, type Plan, type TargetResult } from "../floor/result.ts";
 import { figuresOf } from "../journal/figures.ts";
 import type { LastMonth, Yesterday } from "../journal/yesterday.ts";
 import { shortagesAhead } from "../pool/shortage.ts";
+import { HOUR_MS } from "../time.ts";
 import { wholePercent } from "../wording.ts";
 import { cost, gpuHours, gpuHoursAndCost } from "./cost.ts";
 import { figureSentences } from "./figures.ts";
@@ -89,7 +90,14 @@ export function floorCost(reports: readonly Reported[]): string {
   const total = sum(plans, (plan) => gpuHours(plan.target, floorReplicaHours(plan)));
   const amounts = plans.map((plan) => cost(plan.target, floorReplicaHours(plan)));
   const amount = gpuHoursAndCost(total, amounts.includes(undefined) ? null : sum(amounts), plans[0].target.currency);
-  return `Estimated cost of the ${reports.length === 1 ? "floor" : "floors"} for the next 24 hours: ${amount}.`;
+  const observed = plans.filter(({ target }) => target.observe).map(({ name }) => name);
+  const notSet = observed.length > 0 ? ` Forewarm only observes ${nameList(observed)}, and sets no floor there.` : "";
+  return `Estimated cost of the ${reports.length === 1 ? "floor" : "floors"} for the next 24 hours: ${amount}.${notSet}`;
+}
+
+/** Totals leave out the time that was not recorded, so a reader must be told how much that is. */
+function partialNote(share: number, period: string): string[] {
+  return share > 0 && share < 0.99 ? [`Only ${wholePercent(share)} of the ${period} was recorded.`] : [];
 }
 
 /** For all targets together. With one target, its own section says this. */
@@ -98,10 +106,15 @@ function yesterdayTotal(plans: readonly DayReport[]): string[] {
   const unrecorded = plans.filter(({ noRecord }) => noRecord).map(({ name }) => name);
   if (plans.length < 2 || recorded.length + unrecorded.length === 0) return [];
   const held = mean(recorded, (yesterday) => yesterday.held);
+  const share = mean(recorded, ({ recordedHours, range }) => (recordedHours * HOUR_MS) / (range.toMs - range.fromMs));
   const sentences = [
     ...(recorded.length > 0
-      ? figureSentences(figuresOf(recorded.map(({ day }) => day)), plans[0]!.target.currency)
+      ? figureSentences(
+          figuresOf(recorded.map(({ day }) => day)),
+          plans.map(({ target }) => target),
+        )
       : []),
+    ...partialNote(share ?? 0, "day"),
     ...(held === undefined ? [] : [`Demand stayed within the upper forecast ${wholePercent(held)} of the time.`]),
     ...(unrecorded.length > 0 ? [`There is no record for ${nameList(unrecorded)}.`] : []),
   ];
@@ -113,8 +126,8 @@ export function lastMonthTotal(plans: readonly DayReport[]): string[] {
   if (!months[0]) return [];
   const figures = figuresOf(months.flatMap(({ days }) => days));
   const share = figures.recordedHours / (plans.length * months[0].daysInMonth * 24);
-  const partial = share > 0 && share < 0.99 ? [`Only ${wholePercent(share)} of the month was recorded.`] : [];
-  return [`${months[0].name}. ${[...figureSentences(figures, plans[0]!.target.currency), ...partial].join(" ")}`];
+  const targets = plans.map(({ target }) => target);
+  return [`${months[0].name}. ${[...figureSentences(figures, targets), ...partialNote(share, "month")].join(" ")}`];
 }
 
 /** A paragraph each for the coming day, yesterday and, on the first of a month, last month. */

@@ -67,7 +67,7 @@ export function pastDay({ yesterday, noRecord, target }: DayReport): string[] {
   const [recorded, length] = [hours(recordedHours), hours((range.toMs - range.fromMs) / HOUR_MS)];
   return [
     ...(recorded === length ? [] : [`Only ${recorded} of the day's ${length} hours were recorded.`]),
-    ...figureSentences(yesterday, target.currency),
+    ...figureSentences(yesterday, [target]),
     ...forecastSentences(yesterday),
     ...(waits.length > 0 ? [`At the 95th percentile, users waited ${waits.join(" and ")}.`] : []),
     `Cost of the floor: ${spending({ ...target, gpuHourPrice: yesterday.day.gpuHourPrice }, yesterday.floorReplicaHours)}.`,

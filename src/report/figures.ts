@@ -1,7 +1,8 @@
 import type { Figures } from "../journal/figures.ts";
+import { DEFAULTS, type Target } from "../target.ts";
 import { MINUTE_MS } from "../time.ts";
 import { percent, span } from "../wording.ts";
-import { gpuHoursAndCost, hours } from "./cost.ts";
+import { gpuHoursAndCost, hours, warmPoolNote } from "./cost.ts";
 
 /** A table that is printed as text and drawn on pages. */
 export interface ReportTable {
@@ -27,17 +28,24 @@ export function withoutEmptyColumns({ head, rows, totals, firstNumber }: ReportT
   return { head: keep(head), rows: rows.map(keep), totals: totals.map(keep), firstNumber: wordColumns };
 }
 
-function savingSentence({ simulated }: Figures, currency: string): string[] {
+type Priced = Pick<Target, "currency" | "pool">;
+
+function savingSentences({ simulated }: Figures, targets: readonly Priced[], currency: string): string[] {
   if (!simulated) return [];
   const { savedGpuHours, savedCost, earlierLateShare } = simulated;
-  const saving = gpuHoursAndCost(savedGpuHours, savedCost, currency);
-  const extra = saving.startsWith("-") ? ", which is an extra cost" : "";
+  const isExtra = hours(savedGpuHours).startsWith("-");
+  const sign = isExtra ? -1 : 1;
+  const amount = gpuHoursAndCost(sign * savedGpuHours, savedCost && sign * savedCost, currency);
   const late = `With that set-up, ${percent(earlierLateShare)} of requests would have been late.`;
-  return [`Saving against the earlier set-up (simulated): ${saving}${extra}. ${late}`];
+  return [
+    `${isExtra ? "Extra cost" : "Saving"} against the earlier set-up (simulated): ${amount}. ${late}`,
+    ...warmPoolNote(targets),
+  ];
 }
 
 /** Use, shortage and saving, a sentence or two each. */
-export function figureSentences(figures: Figures, currency: string): string[] {
+export function figureSentences(figures: Figures, targets: readonly Priced[]): string[] {
+  const currency = targets[0]?.currency ?? DEFAULTS.currency;
   const { gpuHours, cost, unpricedGpuHours, minutesShort, shortShare, lateShare } = figures;
   if (gpuHours === null) return ["Nothing was recorded."];
   const short =
@@ -50,6 +58,6 @@ export function figureSentences(figures: Figures, currency: string): string[] {
       ? [`Costs leave out ${hours(unpricedGpuHours)} GPU-hours that have no gpuHourPrice.`]
       : []),
     ...(minutesShort === null ? [] : [short]),
-    ...savingSentence(figures, currency),
+    ...savingSentences(figures, targets, currency),
   ];
 }

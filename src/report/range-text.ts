@@ -1,6 +1,5 @@
-import { figuresOfTargets, type RangeReport } from "../journal/range.ts";
-import { figureSentences } from "./figures.ts";
-import { currencyOf, dayTable, earlierNote, rangeNotes, rangeTable, rangeTitle } from "./range.ts";
+import type { RangeReport } from "../journal/range.ts";
+import { dayTable, earlierNote, rangeNotes, rangeSentences, rangeTable, rangeTitle } from "./range.ts";
 import { resultText } from "./result-text.ts";
 import { type Colors, indented, noticeLines, reportTable } from "./terminal.ts";
 
@@ -18,7 +17,7 @@ export function rangeText(report: RangeReport, details: boolean, colors: Colors)
   ]);
   return [
     colors.bold(rangeTitle(report)),
-    ...indented(figureSentences(figuresOfTargets(targets), currencyOf(report))),
+    ...indented(rangeSentences(report)),
     ...(isSingle ? [] : ["", reportTable(rangeTable(report), colors)]),
     ...byDay,
     "",

@@ -4,7 +4,7 @@ import { figuresOfTargets, groupFigures, type RangeReport, type TargetRange } fr
 import { DEFAULTS } from "../target.ts";
 import { counted, localDate, percent } from "../wording.ts";
 import { hours, money } from "./cost.ts";
-import { orUnknown, type ReportTable, UNKNOWN, withoutEmptyColumns } from "./figures.ts";
+import { figureSentences, orUnknown, type ReportTable, UNKNOWN, withoutEmptyColumns } from "./figures.ts";
 import { nameList } from "./names.ts";
 
 const COLUMNS = [
@@ -21,6 +21,13 @@ const GAPS_SHOWN = 6;
 
 export function currencyOf({ targets }: RangeReport): string {
   return targets[0]?.config.currency ?? DEFAULTS.currency;
+}
+
+export function rangeSentences({ targets }: RangeReport): string[] {
+  return figureSentences(
+    figuresOfTargets(targets),
+    targets.map(({ config }) => config),
+  );
 }
 
 export function rangeTitle({ from, to, targets, failures }: RangeReport): string {

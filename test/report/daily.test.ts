@@ -41,7 +41,9 @@ it("reports yesterday as it was recorded, and last month on the first", async ()
   ]);
   expect(pastDay(reports[1])).toEqual(["The journal has no record of this day."]);
   expect(totals(reports).slice(1)).toEqual([
-    expect.stringMatching(/^Yesterday. Used: 54 GPU-hours.*There is no record for other.$/),
+    expect.stringMatching(
+      /^Yesterday. Used: 54 GPU-hours.*Only 75% of the day was recorded.*There is no record for other.$/,
+    ),
     expect.stringMatching(/^February 2027. Used: 72 GPU-hours \(144 USD\).*Only 2% of the month was recorded.$/),
   ]);
 });
@@ -52,6 +54,12 @@ it("gives no mean error for a day with no traffic", () => {
   const day = { fromMs: MARCH_MS, toMs: MARCH_MS + DAY_MS };
   const yesterday = yesterdayOf(report.target, steadyDemand(0, MARCH_MS, 60), journal, day);
   expect(pastDay({ ...report, yesterday })).toContain("Demand peaked at 0 req/s, and 3 req/s was expected.");
+});
+
+it("says which of the floors in a total are not set", () => {
+  const watched = { ...report, name: "watched", target: { ...report.target, observe: true } };
+  expect(totals([report, watched])[0]).toContain("Forewarm only observes watched, and sets no floor there.");
+  expect(totals([report, report])[0]).not.toContain("observes");
 });
 
 it("reports once a problem that many targets share", () => {

@@ -24,8 +24,15 @@ it("adds up each target, namespace and pool, and shows a negative saving", () =>
   expect(text).toMatch(/Pool h100 +48 +144 +144 USD +0% +0% +0% +48 +96 USD\n/);
   expect(text).toMatch(/Total +72 +216 +216 USD/);
   expect(textOf({ ...report, targets: [report.targets[1]] })).toContain(
-    "(simulated): -24 GPU-hours (-24 USD), which is an extra cost.",
+    "Extra cost against the earlier set-up (simulated): 24 GPU-hours (24 USD).",
   );
+});
+
+it("says that the GPU-hours of a warm pool do not change the bill", () => {
+  const [, small] = report.targets;
+  const warm = { ...small, config: { ...small.config, pool: { ...pool, spare: "warm" } } };
+  expect(textOf({ ...report, targets: [warm] })).toContain("but your bill does not");
+  expect(textOf(report)).not.toContain("your bill");
 });
 
 it("says what the totals leave out", () => {

@@ -1,9 +1,8 @@
 import * as Plot from "@observablehq/plot";
-import { figuresOfTargets, type Point, type RangeReport, type TargetRange } from "../../journal/range.ts";
+import { type Point, type RangeReport, type TargetRange } from "../../journal/range.ts";
 import { DAY_MS } from "../../time.ts";
 import { dateAndTime, figure, rate } from "../../wording.ts";
-import { figureSentences } from "../figures.ts";
-import { currencyOf, dayTable, earlierNote, rangeNotes, rangeTable, rangeTitle } from "../range.ts";
+import { dayTable, earlierNote, rangeNotes, rangeSentences, rangeTable, rangeTitle } from "../range.ts";
 import { chart, colour, hoverStrips, legend, REPLICA_SCALE, timeScale } from "./chart.ts";
 import { gpuChartsByPool } from "./gpu-chart.ts";
 import { action, bullets, type Child, element, page, reportTable, TARGETS_DRAWN, targetSection } from "./page.ts";
@@ -84,7 +83,7 @@ export function rangePage(report: RangeReport): string {
   return page(
     element("p.kicker", "Forewarm report"),
     element("h1", rangeTitle(report)),
-    bullets(figureSentences(figuresOfTargets(targets), currencyOf(report))),
+    bullets(rangeSentences(report)),
     [...failures, ...targets].flatMap(({ name, notices }) => notices.map(({ message }) => action(name, message))),
     only
       ? [...details(only, true), ...notes]
