@@ -60,7 +60,7 @@ export function basisOf(scenario: Scenario): string {
   const unknownMs = scenario.traffic.demand.length * MINUTE_MS - replayedMs;
   return [
     `This is based on ${span(replayedMs)} of replayed traffic, after ${span(learnedMs)} to learn from.`,
-    ...(Math.min(replayedMs, learnedMs) < GOOD_HISTORY_MS ? ["A week of each would be more reliable."] : []),
+    ...(Math.min(replayedMs, learnedMs) < GOOD_HISTORY_MS ? ["At least a week of each would be more reliable."] : []),
     ...(unknownMs > HOUR_MS
       ? [`The ${span(unknownMs)} with no samples are left out of GPU-hours and late requests.`]
       : []),

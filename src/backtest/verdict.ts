@@ -60,10 +60,10 @@ export function headlineFor(advised: Candidate, today: Candidate, isPrepaid = fa
 
 /** `settings` are what the cheapest candidate needs besides its policy. */
 export function cheapestNote(cheapest: Candidate, today: Candidate, settings: string[]): string {
-  const start = "Of the settings tried, the cheapest with no more late requests than today is";
-  if (cheapest === today) return `${start} today's set-up.`;
+  if (cheapest === today)
+    return "Today's set-up costs less. No setting that was tried saves GPU-hours without more late requests.";
   const name = [POLICY_NAMES[cheapest.policy], ...settings].join(", ");
-  return `${start} "${name}": ${effectOf(cheapest, today)}.`;
+  return `Of the settings tried, the cheapest with no more late requests than today is "${name}": ${effectOf(cheapest, today)}.`;
 }
 
 function cheapestFor({ target }: Scenario, { cheapest, today }: Comparison): string[] {
@@ -83,6 +83,13 @@ export const HIGHER_THRESHOLD_WARNING =
   "Before you raise a threshold, check that a replica at its capacity meets your latency goal.";
 
 const SCHEDULES_ONLY = "Run Forewarm with schedules only: leave model and query out of this target.";
+
+/** The hourly schedule is simulated alone, so its figures hold only if it replaces the target's own schedules. */
+function whereToPaste({ target }: Scenario): string {
+  return target.schedules.length > 0
+    ? "# In the config, replace this target's schedules with these. The hourly schedule's figures are without yours."
+    : "# In the config, add this to the target.";
+}
 
 function hpaStep({ hpa, problems }: Scenario, { isRetuned, simulated }: Trial): string {
   if (problems.length > 0) return "The autoscaler cannot be modelled, so there is no advice on its threshold.";
@@ -112,7 +119,8 @@ export function verdictFor(scenario: Scenario, comparison: Comparison, obstacle:
   if (obstacle)
     return { code: "cannot-judge", headline: obstacle, details: [basisOf(scenario)], policy, hpaTarget: threshold };
   const unchanged = outcomeOf(comparison, "forewarm").present;
-  const schedule = (): string => hourlyScheduleYaml(scenario.series, scenario.target, scenario.range.fromMs);
+  const { series, target, range } = scenario;
+  const schedule = (): string => `${whereToPaste(scenario)}\n${hourlyScheduleYaml(series, target, range.fromMs)}`;
   const isScheduleCheapest = cheapest?.policy === "hourly-schedule" && policy !== "hourly-schedule";
   return {
     code: codeFor(policy),

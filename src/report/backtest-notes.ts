@@ -5,13 +5,13 @@ import { LATE_AFTER_MS } from "../backtest/simulation/simulate.ts";
 import { HIGHER_THRESHOLD_WARNING } from "../backtest/verdict.ts";
 import { SECOND_MS } from "../time.ts";
 import { counted, dateAndTime, figure, rate, span, wholePercent } from "../wording.ts";
+import { warmPoolNote } from "./cost.ts";
 
 // The sentences that say what was simulated, and how to read the tables.
 
 const LATE_NOTE = `A request is late if it waits in a queue for more than ${LATE_AFTER_MS / SECOND_MS} seconds.`;
 const WEIGHT_NOTE = "In a total, a request counts by the GPU time that it needs, times its target's priority.";
-const WARM_NOTE =
-  "A pool with spare: warm fills GPUs that are paid for anyway. Its GPU-hours rise, but your bill does not.";
+const QUEUE_NOTE = "When nothing waits, such an HPA scales down to the floor, and is then overloaded again.";
 const RAISE_LAST = "Where the advice sets a floor, start Forewarm first, and raise the threshold afterwards.";
 const HOW_TO_DESCRIBE = "If yours differs, set --hpa-target or --hpa-kind.";
 
@@ -19,7 +19,12 @@ function replayed({ range, target: { timezone } }: Backtest): string {
   return `Replayed ${dateAndTime(range.fromMs, timezone)} to ${dateAndTime(range.toMs, timezone)} (${timezone}).`;
 }
 
-function hpaNotes({ hpa, isAssumed, problems, ignored, cronReplicas }: Backtest): string[] {
+function scalesOnlyOnQueue({ hpa }: Backtest): boolean {
+  return hpa.onQueue && hpa.threshold === undefined;
+}
+
+function hpaNotes(backtest: Backtest): string[] {
+  const { hpa, isAssumed, problems, ignored, cronReplicas } = backtest;
   const signals = [
     ...(hpa.threshold === undefined ? [] : [`at ${wholePercent(hpa.threshold)} of a replica's capacity`]),
     ...(hpa.onQueue ? ["on waiting requests"] : []),
@@ -31,9 +36,7 @@ function hpaNotes({ hpa, isAssumed, problems, ignored, cronReplicas }: Backtest)
   return [
     signals.length > 0 ? scaling : "The autoscaler has no working metric of load, so it does not follow demand.",
     ...(isAssumed ? [HOW_TO_DESCRIBE] : []),
-    ...(hpa.onQueue && hpa.threshold === undefined
-      ? ["When nothing waits, such an HPA scales down to the floor, and is then overloaded again."]
-      : []),
+    ...(scalesOnlyOnQueue(backtest) ? [QUEUE_NOTE] : []),
     ...ignored.map((reason) => `Not a metric of load: ${reason}.`),
     ...(cronReplicas ? ["The cron triggers are replayed for today's set-up only."] : []),
   ];
@@ -49,6 +52,7 @@ export function conditions(backtest: Backtest): string[] {
     ...hpaNotes(backtest),
     ...(maxFloor === undefined ? [] : [`maxFloor limits Forewarm's forecast to ${maxFloor}, but no other policy.`]),
     ...(pool ? [`It was simulated in the pool ${pool.name}, and the advice is the one for that pool.`] : []),
+    ...warmPoolNote([backtest.target]),
   ];
 }
 
@@ -79,7 +83,11 @@ export function fleetNotes(backtests: readonly Backtest[]): string[] {
     WEIGHT_NOTE,
     ...(isRaised ? [RAISE_LAST, HIGHER_THRESHOLD_WARNING] : []),
     ...lowerBoundWarning(unpooled),
-    ...(backtests.some(({ target }) => target.pool?.spare === "warm") ? [WARM_NOTE] : []),
+    ...warmPoolNote(backtests.map(({ target }) => target)),
+    ...about(
+      backtests.filter((backtest) => !backtest.isAssumed && scalesOnlyOnQueue(backtest)),
+      (names) => `The simulated HPA of ${names} scales only on waiting requests. ${QUEUE_NOTE}`,
+    ),
     ...about(assumed, (names) => `No autoscaler was read for ${names}. ${hpaNotes(assumed[0]!).join(" ")}`),
     ...about(
       backtests.filter(isCoarse),

@@ -108,14 +108,23 @@ describe("the advice", () => {
     const floorsOf = (backtest, policy) => outcomeOf(backtest, policy).present.simulated.floors;
     expect(floorsOf(pasted, "own-schedules")).toEqual(floorsOf(result, "hourly-schedule"));
     expect(pasted.verdict.code).toBe("simpler-is-enough");
+
+    const advised = outcomeOf(pasted, "hourly-schedule").tuned;
+    expect(result.verdict.snippet).toContain("add this to the target");
+    expect(verdictFor(pasted, { ...pasted, advised }, undefined).snippet).toContain("replace this target's schedules");
   });
 
   it("pays for fewer late requests on an HPA that waits for a queue, and leaves that HPA alone", async () => {
     const growing = trafficOf((hour, { day }) => (rushes(hour) * day) / 10);
-    const { verdict, advised, today } = await backtested(growing, { hpa: { kind: "queue" } });
+    const result = await backtested(growing, { hpa: { kind: "queue" } });
+    const { verdict, advised, today } = result;
     expect(verdict).toMatchObject({ code: "use-forewarm", hpaSnippet: undefined });
     expect(advised.late).toBeLessThan(today.late / 3);
-    expect(verdict.details.join(" ")).toContain("no more late requests than today is today's set-up.");
+    expect(verdict.details.join(" ")).toContain("Today's set-up costs less.");
+
+    const read = { ...result, isAssumed: false };
+    const fleet = fleetText({ results: [read, read], pools: [] }, picocolors.createColors(false), {});
+    expect(fleet).toContain("HPA of these targets scales only on waiting requests");
   });
 
   it("has no threshold for an autoscaler that cannot be modelled", async () => {
