@@ -89,6 +89,14 @@ describe("plan, with a spike only on Mondays at 09:00", () => {
     });
   });
 
+  it("says that a time after the last sample is the reason for its warnings", async () => {
+    const history = scratchFile("short.csv", "timestamp,rps\n2027-01-04T00:00:00Z,1\n2027-01-04T00:01:00Z,2\n");
+    const at = (time) => forewarm(["plan", "--history", history, "--capacity", "4", "--at", time]);
+    const [last, later] = await Promise.all([at("2027-01-04 00:01"), at("2027-01-04 06:00")]);
+    expect(later.stdout).toMatch(/^--at is after the last sample/);
+    expect(last.stdout).toMatch(/^short: /);
+  });
+
   it("says what little history cannot show", async () => {
     expect(await planOf(...fromFile, "--at", "2027-02-22 06:00")).toMatchObject({
       floor: 1,
