@@ -47,8 +47,33 @@ const onPort = (port: number, more = {}) =>
     (pod, address) => ({ namespace: "inference", pod, instance: address.replace("8000", port), job: "pods", ...more }),
     { rps: 2 },
   );
+/** Adds the time at which each pod's server created its counter. */
+const created = (series, secondsOf: (pod: number) => number) =>
+  series.flatMap((each, pod) => [
+    each,
+    {
+      ...each,
+      name: "vllm:request_success_created",
+      samples: each.samples.map(([timeMs]) => [timeMs, secondsOf(pod)]),
+    },
+  ]);
+const sidecar = pods(
+  (pod, address) => ({ namespace: "inference", pod, instance: address.replace("8000", "9088"), job: "pods" }),
+  { offsetMs: 20_000 },
+);
 
 const SETUPS = {
+  "one job also scrapes a sidecar that repeats the metrics": [
+    ...created(direct({ container: "vllm" }), (pod) => 1.78e9 + pod),
+    ...created(sidecar, (pod) => 1.78e9 + pod),
+  ],
+  "one job also scrapes a sidecar, which has not shown one pod's restart yet": [
+    ...created(direct(), (pod) => 1.78e9 + pod),
+    ...created(sidecar, (pod) => 1.78e9 + (pod || -600)),
+  ],
+  "each pod has two servers with equal loads, started a millisecond apart": [8000, 8001].flatMap((port) =>
+    created(onPort(port), (pod) => 1.78e9 + pod + port / 1000),
+  ),
   "two jobs scrape each pod": [...direct(), ...direct({ job: "service", service: "llama" }, { everyMs: 30_000 })],
   "an HA pair is not deduplicated": [...direct({ ha: "a" }), ...direct({ ha: "b" }, { offsetMs: 20_000 })],
   "a second job scrapes for half an hour": [

@@ -7,6 +7,7 @@ export interface PodSeries {
   labels: Labels;
   /** The pod's name or address. */
   pod: string | undefined;
+  createdAt: number | undefined;
 }
 
 function groupBy(all: readonly PodSeries[], labels: readonly string[]): PodSeries[][] {
@@ -20,21 +21,31 @@ function hasSeveralPorts(inOneJob: PodSeries[]): boolean {
 }
 
 /**
- * Finds engines that are scraped more than once. Series of one pod and engine are copies of each other, unless one job
- * scrapes them on different ports. If the series do not surely name single pods, any label may be what tells pods apart.
- * Then only series that differ in nothing but their scraper are copies.
+ * A sidecar that repeats vLLM's metrics also repeats the time at which each counter was created, which two servers never
+ * share. Most pods decide, since a pod that has just restarted may show its new time on one port only.
+ */
+function portsRepeatOneServer(pods: PodSeries[][]): boolean {
+  const times = pods
+    .map((ports) => new Set(ports.map(({ createdAt }) => createdAt)))
+    .filter((each) => !each.has(undefined));
+  return times.filter(({ size }) => size === 1).length > times.length / 2;
+}
+
+/**
+ * Finds engines that are scraped more than once. Series of one pod and engine are copies of each other, unless they are
+ * different servers that one job scrapes on different ports. If the series do not surely name single pods, any label
+ * may be what tells pods apart. Then only series that differ in nothing but their scraper are copies.
  */
 export function findCopies(all: readonly PodSeries[], placeLabels: string[], namesPods: boolean): Copies | undefined {
   const present = labelsOf(all.map(({ labels }) => labels));
   const engineLabels = ENGINE_LABELS.filter((label) => present.includes(label) || label === "finished_reason");
   const jobLabels = JOB_LABELS.filter((label) => present.includes(label));
   const engine = [...placeLabels, ...engineLabels];
-  const jobs = groupBy(all, [...engine, ...jobLabels]);
-  const withinJobLabels = namesPods
-    ? jobs
-        .filter(hasSeveralPorts)
-        .flatMap((job) => job.flatMap(({ labels }) => firstLabel(labels, ADDRESS_LABELS) ?? []))
+  const withSeveralPorts = groupBy(all, [...engine, ...jobLabels]).filter(hasSeveralPorts);
+  const serverLabels = namesPods
+    ? withSeveralPorts.flat().flatMap(({ labels }) => firstLabel(labels, ADDRESS_LABELS) ?? [])
     : present.filter((label) => !SCRAPER_LABELS.includes(label));
+  const withinJobLabels = portsRepeatOneServer(withSeveralPorts) ? [] : serverLabels;
   const copiesOf = (ofEngine: PodSeries[]): number =>
     ofEngine.length / max(groupBy(ofEngine, jobLabels), (job) => groupBy(job, withinJobLabels).length)!;
   const count = Math.ceil(max(groupBy(all, engine), copiesOf) ?? 1);

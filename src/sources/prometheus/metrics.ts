@@ -1,6 +1,8 @@
 /** vLLM's metric names, without the prefix. Ray leaves "_total" off the counters. */
 const VLLM_METRICS = {
   requests: "request_success_total",
+  /** When the server made its request counter, in epoch seconds. */
+  requestsCreated: "request_success_created",
   promptTokens: "prompt_tokens_total",
   cachedPromptTokens: "prompt_tokens_cached_total",
   cacheHits: "prefix_cache_hits_total",

@@ -13,6 +13,8 @@ export interface FoundSeries {
   counterSuffix: string;
   /** It had a sample in the last five minutes of the period. */
   isServing: boolean;
+  /** When the counter was created, to the microsecond, if the server exports that. */
+  createdAt: number | undefined;
 }
 
 export interface Probe {
@@ -33,24 +35,29 @@ export async function probe(
   // With no model named, the list would otherwise hold every pod that Prometheus knows.
   const isNarrowed = model.ownNamespaceOnly === true || model.models.length === 0;
   const places = isNarrowed ? NAMESPACE_LABELS.map((label) => [matcher(label, [namespace])]) : [[]];
-  const scrapes = (windowMs: number, suffixes = COUNTER_SUFFIXES): string => {
-    const names = suffixes.map((suffix) => metricName(model.metricPrefix, "requests", suffix));
+  const over = (summary: string, windowMs: number, names: string[]): string => {
     const selectors = places.flatMap((place) =>
       names.map((name) => `${name}{${[...modelMatchers(model), ...place].join(",")}}`),
     );
-    return anyOf(selectors.map((selector) => `count_over_time(${selector}[${duration(windowMs)}])`));
+    return anyOf(selectors.map((selector) => `${summary}(${selector}[${duration(windowMs)}])`));
   };
+  const nameOf = (suffix: string): string => metricName(model.metricPrefix, "requests", suffix);
+  const scrapes = (windowMs: number, suffixes = COUNTER_SUFFIXES): string =>
+    over("count_over_time", windowMs, suffixes.map(nameOf));
   const list = (expression: string): string => `count without (finished_reason) (${expression})`;
   const periodMs = toMs - fromMs;
+  const created = over("max_over_time", periodMs, [metricName(model.metricPrefix, "requestsCreated", "")]);
   const queries: Record<string, string> = {
     ...Object.fromEntries(COUNTER_SUFFIXES.map((suffix) => [`named${suffix}`, list(scrapes(periodMs, [suffix]))])),
     // This is 90 on a server that uses only the samples in the range.
     startsBeforeRange: "delta(vector(time())[90s:1m]) == 120",
     serving: list(scrapes(STEP_MS)),
+    created: `max without (finished_reason) (${created})`,
     scrapesPerStep: `max_over_time(max(${scrapes(STEP_MS)})[${duration(periodMs)}:${duration(STEP_MS)}])`,
   };
   const results = await queryAll(prometheus, queries, instant(toMs));
   const serving = new Set(results.serving?.map(({ labels }) => describeLabels(labels)));
+  const createdAt = new Map(results.created?.map(({ labels, samples }) => [describeLabels(labels), samples[0]?.[1]]));
   const scrapesPerStep = results.scrapesPerStep?.[0]?.samples[0]?.[1] ?? 0;
   return {
     found: COUNTER_SUFFIXES.flatMap((counterSuffix) =>
@@ -58,6 +65,7 @@ export async function probe(
         labels,
         counterSuffix,
         isServing: serving.has(describeLabels(labels)),
+        createdAt: createdAt.get(describeLabels(labels)),
       })),
     ),
     timing: {
