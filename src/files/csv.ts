@@ -54,11 +54,8 @@ export function openCsv(text: string, splitLine?: (line: string) => string[]): C
     throw new UsageError(`it has over ${MAX_ROWS} rows. Export a shorter range or a longer step.`);
   const start = text.slice(0, MAX_ROW_LENGTH * 1.5);
   // The delimiter is guessed from the middle of the file, where there is no title or total.
-  const middle = text
-    .slice(text.length / 2, text.length / 2 + CHUNK_LENGTH)
-    .split(newline)
-    .slice(1, -1)
-    .join(newline);
+  const cut = text.slice(text.length / 2, text.length / 2 + CHUNK_LENGTH);
+  const middle = cut.split(newline).slice(1, -1).join(newline);
   const delimitersToGuess = ["\t", ";", "|", ","];
   const { delimiter } = Papa.parse(middle || start, { delimitersToGuess, skipEmptyLines: "greedy", preview: 10 }).meta;
   const config: Papa.ParseConfig = splitLine ? { delimiter: "\0", newline, fastMode: true } : { delimiter, newline };
@@ -67,11 +64,8 @@ export function openCsv(text: string, splitLine?: (line: string) => string[]): C
     if (cells.some(Boolean)) visit(cells, line);
   };
   const head: Csv["head"] = [];
-  parse(
-    start,
-    config,
-    (row, line) => line <= HEAD_ROWS && visitCells(row, line, (cells) => head.push({ cells, line })),
-  );
+  const addToHead: RowVisitor = (cells, line) => head.push({ cells, line });
+  parse(start, config, (row, line) => line <= HEAD_ROWS && visitCells(row, line, addToHead));
   const forEachRow: Csv["forEachRow"] = (visit, fromLine) =>
     parse(text, config, (row, line, isValid) => {
       if (line < fromLine) return;

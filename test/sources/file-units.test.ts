@@ -95,6 +95,42 @@ describe("counts for each step", () => {
   });
 });
 
+describe("--sum", () => {
+  const [a, b] = [(row) => 3.13 + (row % 7) * 1.37, (row) => 0.71 + (row % 5) * 2.03];
+  const summed = (header: string, cells) => {
+    const lines = times(40, (row) => `${at(row)},${cells(row)}`);
+    return rates(save(`time,${header}`, lines), { sum: true, values: "rate" });
+  };
+  const near = (value) => times(40, (row) => expect.closeTo(value(row), 0));
+
+  it.each([
+    ["exact", String],
+    ["rounded to one decimal", (value) => value.toFixed(1)],
+    ["rounded to three digits", (value) => value.toPrecision(3)],
+  ])("leaves out a column of totals under any name, with values that are %s", (_, write) => {
+    const cells = (row) => [a(row) + b(row), a(row), b(row)].map(write);
+    expect(summed("Gesamt,a,b", cells)).toEqual(near((row) => a(row) + b(row)));
+  });
+
+  it("leaves out the totals of a long table, where a pod is sometimes absent", () => {
+    const lines = times(9, (row) =>
+      [`a,2.5`, ...(row % 2 ? ["b,1.5", "合計,4"] : ["合計,2.5"])].map((rest) => `${at(row)},${rest}`),
+    );
+    expect(rates(save("time,pod,rps", lines), { sum: true })).toEqual(times(9, (row) => (row % 2 ? 4 : 2.5)));
+  });
+
+  it.each([
+    ["two equal pods and an idle one", (row) => [a(row), a(row), 0]],
+    [
+      "a pod that gets about half of the traffic",
+      (row) => [a(row) + b(row) + (row % 2 ? 0.11 : -0.11), a(row), b(row)],
+    ],
+    ["a pod that two others replace", (row) => (row < 20 ? [8.5, 0, 0] : [0, 4.25, 4.25])],
+  ])("keeps %s", (_, cells) => {
+    expect(summed("a,b,c", cells)).toEqual(near((row) => cells(row).reduce((x, y) => x + y)));
+  });
+});
+
 describe("a log with a row for each request", () => {
   // Generated: 30, 90 and 60 unevenly spaced requests in three minutes, then the start of a fourth.
   const arrivals = [30, 90, 60, 2].flatMap((count, minute) =>

@@ -84,13 +84,8 @@ export function readCsv(text: string, hints: FileHints, targets: string[]): Pars
       error,
     });
     if (!isSplit) return rows.length > 0 || targets.includes(name) ? [toColumn("", rows, values)] : [];
-    return splitByKey(rows.map((row) => labelOf[row]!)).map(([label, positions]) =>
-      toColumn(
-        labels[label]!,
-        positions.map((at) => rows[at]!),
-        pick(values, positions),
-      ),
-    );
+    const groups = splitByKey(pick(labelOf, rows));
+    return groups.map(([label, positions]) => toColumn(labels[label]!, pick(rows, positions), pick(values, positions)));
   });
   return { columns, timesMs: isSplit ? undefined : timesMs };
 }

@@ -8,6 +8,7 @@ import { badSamples, type History } from "../samples.ts";
 import { type Column, type FileHints, OR_A_LOG, type Parsed, refuse } from "./contract.ts";
 import { readCsv } from "./csv.ts";
 import { findRowStep, inOrder, toSeries } from "./grid.ts";
+import { withoutTotal } from "./totals.ts";
 import { toRates, unitQuestion } from "./units.ts";
 
 export type { FileHints };
@@ -42,7 +43,7 @@ function chooseColumns(columns: Column[], hints: FileHints): Column[] {
   const wanted = hints.column?.toLowerCase() ?? "";
   const exact = columns.filter(({ name }) => wanted && name.toLowerCase() === wanted);
   const chosen = exact.length > 0 ? exact : columns.filter(({ name }) => name.toLowerCase().includes(wanted));
-  // A column of totals would count everything twice.
+  // A column of totals would count everything twice. Its name shows it even if some of its parts were not exported.
   const parts = chosen.filter(({ name }) => !/^(grand )?(total|all)([ :(]|$)|^sum$/i.test(name));
   if (chosen.length === 1 || (hints.sum && chosen.length > 0)) return parts.length > 0 ? parts : chosen;
   const problem = chosen.length === 0 ? `no series matches "${hints.column}"` : `it holds ${chosen.length} series`;
@@ -68,7 +69,7 @@ function toHistory(series: Series, columns: Column[], { timezone, gaps, values, 
 /** One history for each group of columns, all on the same time grid. */
 function toHistories({ columns, timesMs }: Parsed, chosen: Column[][], hints: FileHints): History[] {
   for (const { error } of chosen.flat()) if (error) refuse(error);
-  const groups = hints.values === "request-log" ? chosen : chosen.map((group) => group.map(inOrder));
+  const groups = hints.values === "request-log" ? chosen : chosen.map((group) => withoutTotal(group.map(inOrder)));
   const [rowStepMs, isEven] = findRowStep(timesMs ?? greatest(columns, ({ values }) => values.length)!.timesMs, hints);
   const question = !hints.values && unitQuestion(groups.flat(), isEven);
   const rates = groups.map((group) => group.map((column) => toRates(column, hints.values, rowStepMs)));

@@ -14,8 +14,6 @@ export function splitByKey(keys: Uint32Array): [key: number, positions: Uint32Ar
   return starts.map((start, index) => [keys[sorted[start]!]!, sorted.subarray(start, starts[index + 1])]);
 }
 
-export function pick(values: Float64Array, positions: Uint32Array): Float64Array {
-  const picked = new Float64Array(positions.length);
-  positions.forEach((at, rank) => (picked[rank] = values[at]!));
-  return picked;
+export function pick<List extends Float64Array | Uint32Array>(values: List, positions: Uint32Array): List {
+  return values.subarray(0, positions.length).map((_, rank) => values[positions[rank]!]!) as List;
 }
