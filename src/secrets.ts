@@ -49,10 +49,11 @@ export function registerHeaders(headers: Record<string, string>): void {
   }
 }
 
-/** Registers a URL's credentials and long query values. */
+/** Registers a URL's credentials and the query values that are long or are named like a secret. */
 export function registerUrl({ username, password, searchParams }: URL): void {
   registerBasicAuth(unescape(username), unescape(password));
-  for (const value of searchParams.values()) if (value.length >= 16) registerSecret(value);
+  for (const [name, value] of searchParams)
+    if (value.length >= 16 || /token|key|secret|pass|auth|sig/i.test(name)) registerSecret(value);
 }
 
 function replace(text: string, isWanted: (secret: { isDistinctive: boolean }) => boolean): string {

@@ -43,6 +43,11 @@ it("knows the credentials in URLs and headers, and leaves names alone", () => {
   );
 });
 
+it("knows a short secret in a URL by its parameter's name", () => {
+  registerUrl(new URL("https://prometheus/?access_token=sh0rt-one&zone=west"));
+  expect(redact("access_token=sh0rt-one&zone=west")).toBe("access_token=[redacted]&zone=west");
+});
+
 it("removes secrets from errors, notices and written files", () => {
   registerSecret("tok3n-of-the-day");
   const [echo, file] = ["bad tok3n-of-the-day", scratchFile("page.html", "")];
