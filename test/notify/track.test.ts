@@ -31,6 +31,7 @@ it.each([
   ["pool-short . pool-short . . . .", ["0: A pool has too few GPUs", "6: The pool has enough GPUs again"]],
   ["capped-by-pool capped-by-pool quota-exceeded .", []],
   ["quota-exceeded quota-exceeded", ["1: A ResourceQuota refuses the warm-up replicas"]],
+  ["bad-config bad-config bad-config bad-config", ["2: This target keeps failing"]],
   ["history-gap history-gap . history-gap .", []],
   ["history-gap no-series no-series no-series . . . .", ["2: History has gone missing", "7: History is back"]],
   [

@@ -8,7 +8,7 @@ import { apply } from "../stack/control-plane.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
-import { relabelled } from "../support/traffic.ts";
+import { relabelled, scrapedEngine } from "../support/traffic.ts";
 import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
 import {
   createWorkload,
@@ -35,6 +35,14 @@ function scraped(model: string, days: number, generated = 300) {
   return createVllmFleet({ ...recipe, demand }).run(days * DAY_MS + 2 * HOUR_MS).series;
 }
 
+const swapped = (model_name: string, fromDaysAgo: number, toDaysAgo: number) =>
+  scrapedEngine({
+    labels: { model_name, namespace: "inference", pod: "swapped-0" },
+    fromMs: NOW_MS - fromDaysAgo * DAY_MS,
+    toMs: NOW_MS - toDaysAgo * DAY_MS,
+    rps: 4,
+  });
+
 describe.skipIf(!plane)("setting up", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
   beforeAll(async () => {
@@ -47,6 +55,8 @@ describe.skipIf(!plane)("setting up", () => {
       ...scraped(MODEL, 8),
       ...scraped("wordy", 1, 6000),
       ...onRay,
+      ...swapped("before-swap", 4, 3),
+      ...swapped("after-swap", 0.1, -0.1),
       ...relabelled(onePod("by-arguments"), { pod: "" }),
       ...relabelled(onePod("staged"), { namespace: "staging" }),
     ]);
@@ -173,6 +183,8 @@ describe.skipIf(!plane)("setting up", () => {
       ...serving("llama", []),
       ...serving("qwen", ["--served-model-name=by-arguments"]),
       ...serving("whisper", []),
+      ...serving("swapped", []),
+      scaledObjectManifest({}, { name: "damaged", namespace: "inference", annotations: { "forewarm/state": "{" } }),
     ];
     await apply(plane, [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "inference" } }, ...items]);
     const admin = { KUBECONFIG: plane.adminKubeconfig, TZ: "Europe/Berlin" };
@@ -187,7 +199,9 @@ describe.skipIf(!plane)("setting up", () => {
         demand: { models: expect.arrayContaining([MODEL]) },
       },
       { name: "qwen", observe: true, demand: { models: ["by-arguments"] } },
+      { name: "swapped", demand: { models: ["before-swap", "after-swap"] } },
     ]);
+    expect(stdout).toMatch(/# ScaledObject inference\/damaged was left out.*forewarm\/state/);
     expect(stdout).toContain("# No model was found for ScaledObject inference/whisper.");
     expect(
       (await forewarm(["doctor", "--config", scratchFile("forewarm.yaml", stdout), "--target", "qwen"], admin))

@@ -212,6 +212,15 @@ describe.skipIf(!plane)("stored history", () => {
     });
   });
 
+  it("does not cut a busy fleet's floor when Prometheus has been down for a day", async () => {
+    const llama = await workload();
+    const down = await serve((request) => request.socket.destroy());
+    expect((await llama.tick(atHour(10))).applied).toBeGreaterThanOrEqual(8);
+    for (const hour of [33.9, 34.1, 35]) {
+      expect((await llama.tick(atHour(hour), {}, down)).applied).toBeGreaterThanOrEqual(8);
+    }
+  });
+
   it("still warms the fleet, and lets it down again, while Prometheus is down", async () => {
     const llama = await workload();
     const down = await serve((request) => request.socket.destroy());
