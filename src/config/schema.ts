@@ -136,7 +136,10 @@ const topLevelSettings = {
   currency: text("a currency code such as USD or EUR", /^[A-Za-z]{3}$/).optional(),
   storeNamespace: namespace.optional(),
   slack: group({
-    channel: text("a channel, such as C0123456789 or gpu-ops").optional(),
+    channel: text(
+      "a channel, such as C0123456789 or gpu-ops; a webhook goes in SLACK_WEBHOOK_URL",
+      /^[^/]+$/,
+    ).optional(),
     reportAt: field(values.timeOfDay).optional(),
   }).optional(),
   pools: list(pool).nullish(),

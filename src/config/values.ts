@@ -150,7 +150,7 @@ export const moment: ValueKind<string> = {
 /** A calendar, a date, or a range of dates that includes both ends. */
 export const holiday: ValueKind<string> = {
   expected:
-    "a date such as 2027-12-25, a range of up to a year such as 2027-12-24..2028-01-01, or a country or region such as US or DE-BY",
+    "a date such as 2027-12-25, a range of up to a year such as 2027-12-24..2028-01-01, or a country or region such as US, GB or DE-BY",
   parse(text) {
     if (/^[a-z]{2}(-\w+)?$/i.test(text)) return isCalendar(text.toUpperCase()) ? text.toUpperCase() : undefined;
     const ends = text.split(/\.\.|\sto\s/).map((end) => (end.includes(":") ? undefined : parseMoment(end, "utc")));

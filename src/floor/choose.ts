@@ -40,7 +40,7 @@ function cappedForecast({ maxFloor, provenReplicas }: Target, claim: Claim): Cho
 
 function largestClaim(target: Target, resting: number, { forecast, calendar, hasHistory }: Claims): Choice {
   const floor = `resting floor of ${counted(resting, "replica")}`;
-  const message = hasHistory ? `The ${floor} is enough.` : `The ${floor} applies.`;
+  const message = hasHistory && forecast ? `The ${floor} is enough.` : `The ${floor} applies.`;
   const allowed = forecast && cappedForecast(target, forecast);
   let winner: Claim = { replicas: resting, reason: "resting", message };
   for (const claim of [calendar, allowed]) {

@@ -73,7 +73,7 @@ describe("a config", () => {
     ["capacity: 4", "capacity: 0", "targets[0].capacity: expected requests a second above zero"],
     ["capacity: 4", "capacity: 80%", "targets[0].capacity: expected requests a second"],
     ["capacity: 4", "maxFloor: 100%", "targets[0].maxFloor: expected a whole number"],
-    ["2027-01-06", "DE-XX", "a country or region such as US or DE-BY"],
+    ["2027-01-06", "DE-XX", "a country or region such as US, GB or DE-BY"],
     ["0.9", "95", "expected a share from 0.5 to 0.999"],
     ["Europe/Berlin", "CET", "forewarm.yaml:3: timezone: expected a time zone such as Europe/Berlin"],
     ["2027-01-06", "06/01/2027", "targets[0].holidays[0]: expected a date such as"],
@@ -119,4 +119,9 @@ describe("a config", () => {
     );
     fc.assert(property, { seed: 11, numRuns: 1000 });
   });
+});
+
+it("refuses a webhook that was typed as the Slack channel, without printing it", () => {
+  const config = "slack: { channel: https://hooks.example.com/T0/B0/secret }\ntargets: [{ hpa: inference/llama }]";
+  expect(() => parseConfig(config, "forewarm.yaml")).toThrow("SLACK_WEBHOOK_URL, but found something else");
 });
