@@ -58,3 +58,9 @@ export function span(durationMs: number): string {
 export function localDate(timeMs: number, timezone: string): string {
   return localTime(timeMs, timezone).toFormat("yyyy-MM-dd");
 }
+
+/** "a, b, c, d and 2 more" */
+export function nameList(names: readonly string[], shown = 4): string {
+  const listed = names.slice(0, shown).join(", ");
+  return names.length > shown ? `${listed} and ${names.length - shown} more` : listed;
+}

@@ -4,7 +4,7 @@ import type { ModelSeries } from "../sources/prometheus/series.ts";
 import type { TargetHistory } from "../sources/source.ts";
 import type { TargetConfig } from "../target.ts";
 import { SECOND_MS } from "../time.ts";
-import { counted, rate } from "../wording.ts";
+import { counted, nameList, rate } from "../wording.ts";
 import type { Finding } from "./finding.ts";
 
 /** A model that Prometheus has series of, from one pod. */
@@ -73,9 +73,7 @@ export function suggestSeries(
 }
 
 function describeCounted({ pods, labellings, copies, scrapeMs }: ModelSeries, requestRps: number): Finding {
-  const more = pods.length > PODS_SHOWN ? ` and ${pods.length - PODS_SHOWN} more` : "";
-  const origin =
-    pods.length > 0 ? ` from ${counted(pods.length, "pod")} (${pods.slice(0, PODS_SHOWN).join(", ")}${more})` : "";
+  const origin = pods.length > 0 ? ` from ${counted(pods.length, "pod")} (${nameList(pods, PODS_SHOWN)})` : "";
   const labels = distinct(labellings.flatMap(({ namespaceLabel, podLabel }) => [namespaceLabel, podLabel]));
   const sentences = [
     Number.isNaN(requestRps)

@@ -1,7 +1,7 @@
 import { group, max } from "d3-array";
 import type { Notice } from "../floor/reasons.ts";
 import { HOUR_MS, type TimeRange } from "../time.ts";
-import { counted, dayAndTime } from "../wording.ts";
+import { counted, dayAndTime, nameList } from "../wording.ts";
 import type { Target } from "../target.ts";
 import type { PoolShare } from "./types.ts";
 
@@ -33,8 +33,8 @@ function describe({ name, gpus }: PoolShare, when: string, shortGpus: number, na
   if (names.length === 0) {
     return `${short} Resting floors, schedules, pins, HPAs and other workloads already ask for more than it has. Add GPUs, or lower those.`;
   }
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-  return `${short} These get fewer replicas than they need: ${names.slice(0, NAMES_SHOWN).join(", ")}${more}. Add GPUs, or change priorities.`;
+
+  return `${short} These get fewer replicas than they need: ${nameList(names, NAMES_SHOWN)}. Add GPUs, or change priorities.`;
 }
 
 /** For one tick. `untilMs` is the end of the time that it covers. */

@@ -5,10 +5,9 @@ import { figuresOf } from "../journal/figures.ts";
 import type { LastMonth, Yesterday } from "../journal/yesterday.ts";
 import { shortagesAhead } from "../pool/shortage.ts";
 import { HOUR_MS } from "../time.ts";
-import { wholePercent } from "../wording.ts";
+import { nameList, wholePercent } from "../wording.ts";
 import { cost, gpuHours, gpuHoursAndCost } from "./cost.ts";
 import { figureSentences } from "./figures.ts";
-import { nameList } from "./names.ts";
 import { floorReplicaHours } from "./plan-summary.ts";
 
 /** A plan. In the daily report, it also has what the journal recorded. */

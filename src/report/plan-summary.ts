@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import type { Reason } from "../floor/reasons.ts";
 import type { Plan, PlannedTick } from "../floor/result.ts";
 import { HOUR_MS } from "../time.ts";
@@ -14,11 +15,6 @@ export interface Period {
 
 const MAX_PERIODS = 14;
 
-function highest(values: (number | undefined)[]): number | undefined {
-  const known = values.filter((value) => value !== undefined);
-  return known.length > 0 ? Math.max(...known) : undefined;
-}
-
 function summarise(ticks: PlannedTick[]): Period {
   const floors = ticks.map(({ floor }) => floor);
   const highestFloor = Math.max(...floors);
@@ -26,8 +22,8 @@ function summarise(ticks: PlannedTick[]): Period {
     fromMs: ticks[0]!.timeMs,
     lowestFloor: Math.min(...floors),
     highestFloor,
-    expectedRps: highest(ticks.map(({ expectedRps }) => expectedRps)),
-    upperRps: highest(ticks.map(({ upperRps }) => upperRps)),
+    expectedRps: max(ticks, ({ expectedRps }) => expectedRps),
+    upperRps: max(ticks, ({ upperRps }) => upperRps),
     reason: ticks[floors.indexOf(highestFloor)]!.reason,
   };
 }

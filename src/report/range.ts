@@ -2,10 +2,9 @@ import { groups } from "d3-array";
 import { type Figures, figuresOf } from "../journal/figures.ts";
 import { figuresOfTargets, groupFigures, type RangeReport, type TargetRange } from "../journal/range.ts";
 import { DEFAULTS } from "../target.ts";
-import { counted, localDate, percent } from "../wording.ts";
+import { counted, localDate, nameList, percent } from "../wording.ts";
 import { hours, money } from "./cost.ts";
 import { figureSentences, orUnknown, type ReportTable, UNKNOWN, withoutEmptyColumns } from "./figures.ts";
-import { nameList } from "./names.ts";
 
 const COLUMNS = [
   "Hours recorded",
