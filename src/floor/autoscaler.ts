@@ -12,6 +12,8 @@ export interface FloorState {
   userValue: FloorValue;
   /** The last value that Forewarm wrote. */
   written: FloorValue;
+  /** When Forewarm last moved the floor. This can be at any time within a tick's interval. */
+  writtenAtMs?: number | undefined;
   tickMs: number;
   /** The last forecast floor, which is held while there is no history. */
   forecastFloor?: number | undefined;
@@ -124,6 +126,11 @@ export function withReplicaCount(autoscaler: Autoscaler, workload: Workload | un
   const { blocked, blockedAtZero, refusal, refusalAtZero } = autoscaler;
   if (workload?.replicas.length !== 0) return autoscaler;
   return { ...autoscaler, blocked: blocked ?? blockedAtZero, refusal: refusal ?? refusalAtZero };
+}
+
+/** How long the cluster has had to act on the floor that Forewarm wrote. */
+export function floorAgeMs({ state }: Autoscaler, nowMs: number): number {
+  return nowMs - (state?.writtenAtMs ?? -Infinity);
 }
 
 export function afterChange(autoscaler: Autoscaler, change: Change | undefined): Autoscaler {

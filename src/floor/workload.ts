@@ -44,8 +44,7 @@ export interface WarmUp {
   replicas: readonly Replica[];
   quotaRefusal?: string | undefined;
   floor: number;
-  /** When the floor was last written. */
-  sinceMs: number;
+  floorAgeMs: number;
   coldStartMs: number;
   /** How long new nodes usually take; zero if that is not known. */
   nodeWaitMs: number;
@@ -79,7 +78,7 @@ export function isPodOf(workloadName: string, pod: string): boolean {
 
 /** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
 export function checkWarmUp(warmUp: WarmUp, nowMs: number): Notice[] {
-  const { replicas, quotaRefusal, floor, sinceMs, coldStartMs, nodeWaitMs } = warmUp;
+  const { replicas, quotaRefusal, floor, floorAgeMs, coldStartMs, nodeWaitMs } = warmUp;
   const unready = replicas.filter(({ readyMs }) => readyMs === undefined);
   const ready = replicas.length - unready.length;
   if (ready >= floor) return [];
@@ -104,7 +103,7 @@ export function checkWarmUp(warmUp: WarmUp, nowMs: number): Notice[] {
     const message = `${count}; ${late.length} took longer than the cold start of ${span(coldStartMs)}. Check those pods' logs and events.`;
     return [{ code: "not-ready", message }];
   }
-  if (replicas.length >= floor || nowMs - sinceMs <= SLACK_MS) return [];
+  if (replicas.length >= floor || floorAgeMs <= SLACK_MS) return [];
   return [
     {
       code: "not-ready",

@@ -18,6 +18,7 @@ const storedState = z.object({
   version: z.literal(VERSION),
   userValue: count.nullable(),
   written: count.nullable(),
+  writtenAt: time.optional(),
   tick: time,
   forecastFloor: count.optional(),
   loadReplicas: count.optional(),
@@ -56,6 +57,7 @@ export function encodeState(state: FloorState): string {
     version: VERSION,
     userValue,
     written,
+    writtenAt: optionalTime(state.writtenAtMs),
     tick: isoTime(state.tickMs),
     forecastFloor,
     loadReplicas,
@@ -83,6 +85,7 @@ export function decodeState(text: string, place = `The annotation ${STATE_ANNOTA
   return {
     userValue,
     written,
+    writtenAtMs: data.writtenAt,
     tickMs: data.tick,
     forecastFloor,
     loadReplicas,

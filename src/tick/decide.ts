@@ -30,19 +30,16 @@ function sameExceptTick(first: FloorState | undefined, second: FloorState | unde
   return keys.every((key) => key === "tickMs" || first[key] === second[key]);
 }
 
-function stateFor(
-  { writers }: Autoscaler,
-  floor: number,
-  ownership: Ownership,
-  proposal: Proposal,
-  tickMs: number,
-): FloorState {
+function stateFor(situation: Situation, floor: number, ownership: Ownership, proposal: Proposal): FloorState {
+  const { target, autoscaler, nowMs } = situation;
+  const tickMs = tickOf(target, nowMs);
   const { userValue, reverts, contestedUntilMs } = ownership;
   const isOurs = floor !== (userValue ?? 0);
   const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = proposal.state;
   return {
     userValue,
     written: isOurs ? floor : userValue,
+    writtenAtMs: floor === (autoscaler.value ?? 0) ? autoscaler.state?.writtenAtMs : nowMs,
     tickMs,
     forecastFloor,
     loadReplicas: isOurs ? loadReplicas : undefined,
@@ -51,7 +48,7 @@ function stateFor(
     reverts,
     raisedAtMs: isOurs && reverts > 0 ? (ownership.raisedAtMs ?? tickMs) : undefined,
     contestedUntilMs,
-    manifestValue: writers?.manifestValue,
+    manifestValue: autoscaler.writers?.manifestValue,
   };
 }
 
@@ -94,8 +91,7 @@ function decideAsOwner(situation: Situation, proposal: Proposal, grant: Grant): 
   // An observed target keeps no state, which releases its floor. A pin is a person's choice, so it applies even then.
   const isReleasing = (target.observe && !pin) || autoscaler.refusal;
   const applied = isReleasing ? stillNeeded(situation, proposal) : choice;
-  const next =
-    applied.replicas === undefined ? undefined : stateFor(autoscaler, applied.replicas, ownership, proposal, tickMs);
+  const next = applied.replicas === undefined ? undefined : stateFor(situation, applied.replicas, ownership, proposal);
   const notices = [
     ...(blocked ? [blocked] : []),
     ...[...new Set([autoscaler, situation, ownership, proposal, grant, choice, applied])].flatMap(

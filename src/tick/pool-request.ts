@@ -1,17 +1,19 @@
 import { max } from "d3-array";
+import { floorAgeMs } from "../floor/autoscaler.ts";
 import { holdingOf } from "../pool/holding.ts";
 import type { Request } from "../pool/request.ts";
 import type { Member } from "../pool/types.ts";
 import { expectedLateRps } from "../forecast/sizing.ts";
 import { peakIn } from "../series.ts";
-import { tickOf } from "../target.ts";
-import { DAY_MS, MINUTE_MS } from "../time.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
 import { decide } from "./decide.ts";
 
 /** A cold start this long makes a running replica worth twice a new one. */
 const DOUBLING_COLD_START_MS = 5 * MINUTE_MS;
 /** Samples that are this far behind those of the other members have stopped. */
 const LONGEST_LAG_MS = 5 * MINUTE_MS;
+/** The HPA controller runs every 15 seconds, so it may not have seen a floor that is younger than this. */
+const HPA_DELAY_MS = 30 * SECOND_MS;
 
 type Needs = Pick<Request, "load" | "expected" | "wanted" | "isBlind" | "plausiblePeak" | "lateWith">;
 type Holdings = Pick<Request, "held" | "fixed" | "asked" | "committed" | "draining">;
@@ -49,13 +51,12 @@ function needsOf(
 }
 
 function holdingsOf({ observation, heldReplicas }: Member): Holdings {
-  const { target, autoscaler, workload, nowMs } = observation;
+  const { autoscaler, workload, nowMs } = observation;
   const floor = autoscaler.value ?? 0;
   const assumed = heldReplicas ?? floor;
   const { held, asked, draining } =
     workload && heldReplicas === undefined ? holdingOf(workload) : { held: assumed, asked: assumed, draining: 0 };
-  // In a second run of the same tick, the HPA may not have seen the lowered floor yet.
-  const isAboveFloor = asked > floor && autoscaler.state?.tickMs !== tickOf(target, nowMs);
+  const isAboveFloor = asked > floor && floorAgeMs(autoscaler, nowMs) >= HPA_DELAY_MS;
   return {
     held,
     fixed: isAboveFloor ? held : 0,

@@ -31,7 +31,7 @@ it("does not take a canary's pods for those of a Deployment with a long name", (
 
 it("reports a quota's refusal at once, but only while replicas are missing", () => {
   const replicas = [{ createdMs: 0, readyMs: 0 }];
-  const warmUp = { replicas, quotaRefusal: "exceeded quota: gpus", sinceMs: 0, coldStartMs: 600_000, nodeWaitMs: 0 };
+  const warmUp = { replicas, quotaRefusal: "exceeded quota: gpus", floorAgeMs: 0, coldStartMs: 600_000, nodeWaitMs: 0 };
   expect(checkWarmUp({ ...warmUp, floor: 3 }, 0)).toEqual([
     { code: "quota-exceeded", message: expect.stringContaining("exceeded quota: gpus") },
   ]);

@@ -38,9 +38,10 @@ async function tickAt(time, live, { spare = "free", settings = {}, today, supply
   const configs = configsOf({ gpus: 20, spare }, settings);
   const members = [];
   for (const config of configs) {
-    const { floor, running = floor, pin, ...pods } = live[config.name];
+    const { floor, running = floor, pin, secondsOld = 300, ...pods } = live[config.name];
     const read = await observe({ source: twoModels(today) }, config, at(time));
-    const state = { userValue: 1, written: floor, tickMs: at(time) - config.intervalMs, reverts: 0 };
+    const times = { tickMs: at(time) - config.intervalMs, writtenAtMs: at(time) - secondsOld * 1000 };
+    const state = { userValue: 1, written: floor, ...times, reverts: 0 };
     const autoscaler = { ...read.autoscaler, value: floor, state, pin };
     const observation = { ...read, autoscaler, workload: workloadOf({ running, ...pods }) };
     const made = forecast(observation);
@@ -110,6 +111,13 @@ describe("a raise for a peak", () => {
   ])("leaves room for %s", async (_, qwen, settings) => {
     const { llama } = await tickAt("08:50", { llama: { floor: 2 }, qwen }, { settings: { qwen: settings } });
     expect([llama.floor, llama.reason]).toEqual([5, "capped-by-pool"]);
+  });
+
+  it("does not wait for an HPA that has not yet seen its lowered floor", async () => {
+    const floorWith = async (qwen) => (await tickAt("08:50", { llama: { floor: 2 }, qwen })).llama.floor;
+    const asIfUnchanged = await floorWith({ floor: 5 });
+    expect(await floorWith({ floor: 2, running: 5, secondsOld: 2 })).toBe(asIfUnchanged);
+    expect(await floorWith({ floor: 2, running: 5, secondsOld: 60 })).toBeLessThan(asIfUnchanged);
   });
 
   it("uses only the GPUs that the targets already have while the pool's size is unknown", async () => {

@@ -5,7 +5,15 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus, type StoredSeries } from "../stack/prometheus.ts";
 import { relabelled } from "../support/traffic.ts";
 import { createVllmFleet, type FleetRecipe, QUEUE_HPA, shareAtLatency, STOCK_HPA } from "../support/vllm-fleet.ts";
-import { codesOf, createWorkload, DEPLOYMENT, hpaManifest, plane, readyAfter } from "./workload.ts";
+import {
+  codesOf,
+  createWorkload,
+  DEPLOYMENT,
+  hpaManifest,
+  plane,
+  readyAfter,
+  scaledObjectManifest,
+} from "./workload.ts";
 
 const START_MS = Date.parse("2026-06-01T00:00:00Z");
 const END_MS = START_MS + 3 * DAY_MS;
@@ -205,6 +213,17 @@ describe.skipIf(!plane)("with pods in the API server", () => {
     await llama.setPods(() => ({ conditions: [{ type: "PodScheduled", status: "True" }] }));
     expect(codesOf(await llama.tick(later(10)))).toEqual([]);
     expect(codesOf(await llama.tick(later(15)))).toEqual(["not-ready"]);
+  });
+
+  it("gives a floor that was raised late in an interval its full time to get pods", async () => {
+    // KEDA does not run here, so no pod is ever created for the raise.
+    const llama = await createWorkload({ target: always(3), autoscaler: scaledObjectManifest({ minReplicaCount: 1 }) });
+    await expect.poll(llama.podCount).toBe(1);
+    await llama.setPods((createdMs) => readyAfter(createdMs, 0, 0));
+    const raisedMs = Date.parse("2026-06-01T09:04:58Z");
+    const codesAfter = async (seconds: number) => codesOf(await llama.tick(raisedMs + seconds * 1000));
+    for (const seconds of [0, 1, 3, 119]) expect(await codesAfter(seconds), `${seconds} s`).toEqual([]);
+    expect(await codesAfter(121)).toEqual(["not-ready"]);
   });
 
   it("takes a LeaderWorkerSet's whole group as one replica", async () => {

@@ -109,8 +109,8 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     terminate(survivor.child);
     expect((await survivor.child).exitCode).toBe(0);
     // One alert, then one report for each date, since the date may change during the test.
-    expect(slack.messages[0]).toContain("exceeds the cap");
-    expect(slack.messages).toHaveLength(1 + new Set(logged(/report for [\d-]+/g)).size);
+    const reports = [...new Set(logged(/report for [\d-]+/g))].map(() => expect.stringContaining("llama needs action"));
+    expect(slack.messages).toEqual([expect.stringContaining("exceeds the cap"), ...reports]);
   });
 
   it.each(["dies", "stops answering"])("finish the running job and exit if Redis %s during shutdown", async (fault) => {
