@@ -1,6 +1,7 @@
 import type { KubernetesObject } from "../autoscalers/kind.ts";
 import type { StoreEntry } from "../store/store.ts";
 import type { ObjectReference } from "../target.ts";
+import { MINUTE_MS } from "../time.ts";
 import type { Notice } from "./reasons.ts";
 import type { Workload } from "./workload.ts";
 
@@ -12,8 +13,9 @@ export interface FloorState {
   userValue: FloorValue;
   /** The last value that Forewarm wrote. */
   written: FloorValue;
-  /** When Forewarm last moved the floor. This can be at any time within a tick's interval. */
-  writtenAtMs?: number | undefined;
+  /** When Forewarm last moved the floor, which can be at any time within a tick's interval, and from what value. */
+  movedAtMs?: number | undefined;
+  movedFrom?: number | undefined;
   tickMs: number;
   /** The last forecast floor, which is held while there is no history. */
   forecastFloor?: number | undefined;
@@ -118,6 +120,9 @@ export interface Change {
   pin?: Pin | null;
 }
 
+/** The autoscaler and the workload's controller may need this long to act on a new floor. */
+const REACTION_MS = 2 * MINUTE_MS;
+
 /** Used where there is no object to read: the resting floor is 1, and there is no maximum. */
 export const DEFAULT_AUTOSCALER: Autoscaler = { value: 1, lowest: 1, maximum: Infinity, notices: [] };
 
@@ -128,9 +133,10 @@ export function withReplicaCount(autoscaler: Autoscaler, workload: Workload | un
   return { ...autoscaler, blocked: blocked ?? blockedAtZero, refusal: refusal ?? refusalAtZero };
 }
 
-/** How long the cluster has had to act on the floor that Forewarm wrote. */
-export function floorAgeMs({ state }: Autoscaler, nowMs: number): number {
-  return nowMs - (state?.writtenAtMs ?? -Infinity);
+/** The floors that the cluster may be following: the present one and, just after Forewarm moved it, the one before. */
+export function floorsInEffect({ value, state }: Autoscaler, nowMs: number): number[] {
+  const { movedAtMs = -Infinity, movedFrom } = state ?? {};
+  return movedFrom !== undefined && nowMs - movedAtMs < REACTION_MS ? [value ?? 0, movedFrom] : [value ?? 0];
 }
 
 export function afterChange(autoscaler: Autoscaler, change: Change | undefined): Autoscaler {

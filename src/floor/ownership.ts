@@ -51,19 +51,19 @@ function edited(before: number, after: number): Notice {
   return { code: "resting-raised", message: `${edit} ${advice}` };
 }
 
-function reverted({ state, writers }: Autoscaler, tickMs: number): Omit<Ownership, "userValue"> {
+function reverted({ state, writers }: Autoscaler, nowMs: number): Omit<Ownership, "userValue"> {
   const { userValue, raisedAtMs = Infinity, reverts: earlier } = state!;
   // With a long interval no tick may have seen the raise in place, but the object shows when it was reverted.
   const { changedAtMs = NaN } = writers ?? {};
-  const wasUseful = changedAtMs <= tickMs && changedAtMs - raisedAtMs >= USEFUL_RAISE_MS;
+  const wasUseful = changedAtMs <= nowMs && changedAtMs - raisedAtMs >= USEFUL_RAISE_MS;
   const reverts = wasUseful ? 1 : earlier + 1;
-  if (reverts >= REVERT_LIMIT) return { reverts, contestedUntilMs: tickMs + BACK_OFF_MS, notices: [] };
+  if (reverts >= REVERT_LIMIT) return { reverts, contestedUntilMs: nowMs + BACK_OFF_MS, notices: [] };
   const message = `Something put the floor back to ${userValue ?? 0}, which may have stopped replicas. Remove the minimum from the manifest that deploys this object.`;
   return { reverts, notices: [{ code: "reverted", message }] };
 }
 
 /** Whose value is on the object, and whether something keeps reverting Forewarm's. */
-export function readOwnership(autoscaler: Autoscaler, tickMs: number): Ownership {
+export function readOwnership(autoscaler: Autoscaler, nowMs: number): Ownership {
   const { state } = autoscaler;
   const userValue = userValueOf(autoscaler);
   const settled = { userValue, reverts: 0, notices: [] };
@@ -72,10 +72,10 @@ export function readOwnership(autoscaler: Autoscaler, tickMs: number): Ownership
     const [before, after] = [state.userValue ?? 0, userValue ?? 0];
     if (after !== before) return { ...settled, notices: [edited(before, after)] };
     // Writing the user's value again reverts nothing unless Forewarm had moved the floor.
-    if ((state.written ?? 0) !== after) return { ...reverted(autoscaler, tickMs), userValue };
+    if ((state.written ?? 0) !== after) return { ...reverted(autoscaler, nowMs), userValue };
   }
   const { reverts, raisedAtMs, contestedUntilMs = -Infinity } = state;
-  if (tickMs < contestedUntilMs) return { userValue, reverts, contestedUntilMs, notices: [] };
-  if (raisedAtMs !== undefined && tickMs - raisedAtMs >= USEFUL_RAISE_MS) return settled;
+  if (nowMs < contestedUntilMs) return { userValue, reverts, contestedUntilMs, notices: [] };
+  if (raisedAtMs !== undefined && nowMs - raisedAtMs >= USEFUL_RAISE_MS) return settled;
   return { userValue, reverts, raisedAtMs, notices: [] };
 }

@@ -40,11 +40,10 @@ export interface Workload {
   commandWords: string[];
 }
 
-export interface WarmUp {
-  replicas: readonly Replica[];
-  quotaRefusal?: string | undefined;
+export interface WarmUp extends Pick<Workload, "replicas" | "drainingReplicas" | "quotaRefusal"> {
   floor: number;
-  floorAgeMs: number;
+  /** The replicas that should exist by now. This is less than the floor just after a raise. */
+  dueReplicas: number;
   coldStartMs: number;
   /** How long new nodes usually take; zero if that is not known. */
   nodeWaitMs: number;
@@ -78,7 +77,7 @@ export function isPodOf(workloadName: string, pod: string): boolean {
 
 /** Whether the replicas that a raise asked for are coming. A lack of GPUs shows well before they are due. */
 export function checkWarmUp(warmUp: WarmUp, nowMs: number): Notice[] {
-  const { replicas, quotaRefusal, floor, floorAgeMs, coldStartMs, nodeWaitMs } = warmUp;
+  const { replicas, drainingReplicas, quotaRefusal, floor, dueReplicas, coldStartMs, nodeWaitMs } = warmUp;
   const unready = replicas.filter(({ readyMs }) => readyMs === undefined);
   const ready = replicas.length - unready.length;
   if (ready >= floor) return [];
@@ -103,7 +102,8 @@ export function checkWarmUp(warmUp: WarmUp, nowMs: number): Notice[] {
     const message = `${count}; ${late.length} took longer than the cold start of ${span(coldStartMs)}. Check those pods' logs and events.`;
     return [{ code: "not-ready", message }];
   }
-  if (replicas.length >= floor || floorAgeMs <= SLACK_MS) return [];
+  // A StatefulSet, for one, creates a pod only when the one that it replaces has drained.
+  if (replicas.length + drainingReplicas >= dueReplicas) return [];
   return [
     {
       code: "not-ready",

@@ -32,21 +32,24 @@ function sameExceptTick(first: FloorState | undefined, second: FloorState | unde
 
 function stateFor(situation: Situation, floor: number, ownership: Ownership, proposal: Proposal): FloorState {
   const { target, autoscaler, nowMs } = situation;
-  const tickMs = tickOf(target, nowMs);
+  const before = autoscaler.value ?? 0;
+  const { movedAtMs, movedFrom } =
+    floor === before ? (autoscaler.state ?? {}) : { movedAtMs: nowMs, movedFrom: before };
   const { userValue, reverts, contestedUntilMs } = ownership;
   const isOurs = floor !== (userValue ?? 0);
   const { forecastFloor, loadReplicas, troubleSinceMs, excessReplicas } = proposal.state;
   return {
     userValue,
     written: isOurs ? floor : userValue,
-    writtenAtMs: floor === (autoscaler.value ?? 0) ? autoscaler.state?.writtenAtMs : nowMs,
-    tickMs,
+    movedAtMs,
+    movedFrom,
+    tickMs: tickOf(target, nowMs),
     forecastFloor,
     loadReplicas: isOurs ? loadReplicas : undefined,
     troubleSinceMs,
     excessReplicas,
     reverts,
-    raisedAtMs: isOurs && reverts > 0 ? (ownership.raisedAtMs ?? tickMs) : undefined,
+    raisedAtMs: isOurs && reverts > 0 ? (ownership.raisedAtMs ?? nowMs) : undefined,
     contestedUntilMs,
     manifestValue: autoscaler.writers?.manifestValue,
   };
@@ -81,7 +84,7 @@ function decideAsOwner(situation: Situation, proposal: Proposal, grant: Grant): 
   const { state, blocked } = autoscaler;
   if (state && state.tickMs > tickMs) return tooLate(autoscaler.value ?? 0, state.tickMs, tickMs);
 
-  const ownership = readOwnership(autoscaler, tickMs);
+  const ownership = readOwnership(autoscaler, nowMs);
   const pin = autoscaler.pin && autoscaler.pin.untilMs > nowMs ? autoscaler.pin : undefined;
   const hasExpired = autoscaler.pin !== pin;
   const hasHistory = proposal.state.troubleSinceMs === undefined;

@@ -1,4 +1,4 @@
-import { floorAgeMs } from "../floor/autoscaler.ts";
+import { floorsInEffect } from "../floor/autoscaler.ts";
 import { readOnlyReason, restingFloor, userValueOf } from "../floor/ownership.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { type Basis, type TargetResult, withNotices } from "../floor/result.ts";
@@ -13,15 +13,9 @@ function warmUpNotices({ target, autoscaler, workload, pods, nowMs }: Observatio
   const raised = Math.min(value ?? 0, floor);
   if (!workload || !state || blocked || readOnlyReason(autoscaler, nowMs) || raised <= (userValueOf(autoscaler) ?? 0))
     return [];
-  const timing = {
-    floorAgeMs: floorAgeMs(autoscaler, nowMs),
-    coldStartMs: target.coldStartMs,
-    nodeWaitMs: pods.nodeWaitMs,
-  };
-  return checkWarmUp(
-    { ...timing, replicas: workload.replicas, quotaRefusal: workload.quotaRefusal, floor: raised },
-    nowMs,
-  );
+  const dueReplicas = Math.min(raised, ...floorsInEffect(autoscaler, nowMs));
+  const timing = { coldStartMs: target.coldStartMs, nodeWaitMs: pods.nodeWaitMs };
+  return checkWarmUp({ ...workload, ...timing, floor: raised, dueReplicas }, nowMs);
 }
 
 function idleSchedules({ target, autoscaler }: Observation): Notice[] {

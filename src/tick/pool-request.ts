@@ -1,19 +1,17 @@
 import { max } from "d3-array";
-import { floorAgeMs } from "../floor/autoscaler.ts";
+import { floorsInEffect } from "../floor/autoscaler.ts";
 import { holdingOf } from "../pool/holding.ts";
 import type { Request } from "../pool/request.ts";
 import type { Member } from "../pool/types.ts";
 import { expectedLateRps } from "../forecast/sizing.ts";
 import { peakIn } from "../series.ts";
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time.ts";
+import { DAY_MS, MINUTE_MS } from "../time.ts";
 import { decide } from "./decide.ts";
 
 /** A cold start this long makes a running replica worth twice a new one. */
 const DOUBLING_COLD_START_MS = 5 * MINUTE_MS;
 /** Samples that are this far behind those of the other members have stopped. */
 const LONGEST_LAG_MS = 5 * MINUTE_MS;
-/** The HPA controller runs every 15 seconds, so it may not have seen a floor that is younger than this. */
-const HPA_DELAY_MS = 30 * SECOND_MS;
 
 type Needs = Pick<Request, "load" | "expected" | "wanted" | "isBlind" | "plausiblePeak" | "lateWith">;
 type Holdings = Pick<Request, "held" | "fixed" | "asked" | "committed" | "draining">;
@@ -54,13 +52,14 @@ function holdingsOf({ observation, heldReplicas }: Member): Holdings {
   const { autoscaler, workload, nowMs } = observation;
   const floor = autoscaler.value ?? 0;
   const assumed = heldReplicas ?? floor;
-  const { held, asked, draining } =
-    workload && heldReplicas === undefined ? holdingOf(workload) : { held: assumed, asked: assumed, draining: 0 };
-  const isAboveFloor = asked > floor && floorAgeMs(autoscaler, nowMs) >= HPA_DELAY_MS;
+  const pods = heldReplicas === undefined ? workload : undefined;
+  const { held, asked, draining } = pods ? holdingOf(pods) : { held: assumed, asked: assumed, draining: 0 };
+  const highestFloor = Math.max(...floorsInEffect(autoscaler, nowMs));
   return {
     held,
-    fixed: isAboveFloor ? held : 0,
-    asked: isAboveFloor ? asked : 0,
+    // A rolling update's extra pod needs room too, but it does not show that the HPA wants more than the floor.
+    fixed: (pods?.desiredReplicas ?? assumed) > highestFloor ? held : 0,
+    asked: asked > highestFloor ? asked : 0,
     committed: Math.max(held, floor),
     draining,
   };

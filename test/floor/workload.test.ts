@@ -31,9 +31,21 @@ it("does not take a canary's pods for those of a Deployment with a long name", (
 
 it("reports a quota's refusal at once, but only while replicas are missing", () => {
   const replicas = [{ createdMs: 0, readyMs: 0 }];
-  const warmUp = { replicas, quotaRefusal: "exceeded quota: gpus", floorAgeMs: 0, coldStartMs: 600_000, nodeWaitMs: 0 };
+  const warmUp = {
+    replicas,
+    quotaRefusal: "exceeded quota: gpus",
+    dueReplicas: 1,
+    coldStartMs: 600_000,
+    nodeWaitMs: 0,
+  };
   expect(checkWarmUp({ ...warmUp, floor: 3 }, 0)).toEqual([
     { code: "quota-exceeded", message: expect.stringContaining("exceeded quota: gpus") },
   ]);
   expect(checkWarmUp({ ...warmUp, floor: 1 }, 0)).toEqual([]);
+});
+
+it("does not report a missing replica while the one that it replaces is draining", () => {
+  const warmUp = { replicas: [{ createdMs: 0, readyMs: 0 }], floor: 2, dueReplicas: 2, coldStartMs: 600_000 };
+  expect(checkWarmUp({ ...warmUp, drainingReplicas: 1 }, 0)).toEqual([]);
+  expect(checkWarmUp({ ...warmUp, drainingReplicas: 0 }, 0)).toMatchObject([{ code: "not-ready" }]);
 });

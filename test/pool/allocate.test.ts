@@ -24,13 +24,13 @@ function configsOf(pool: object | undefined, settings = {}) {
   return parseConfig(JSON.stringify({ pools: pool && [{ name: "h100", ...pool }], targets }), "forewarm.yaml").targets;
 }
 
-function workloadOf({ running, pending = 0, draining = 0 }) {
+function workloadOf({ running, pending = 0, draining = 0, desired = running + pending }) {
   const replicas = Array.from({ length: running + pending }, (_, index) => ({
     createdMs: 0,
     unschedulable: index < running ? undefined : "Insufficient nvidia.com/gpu",
   }));
   const gpus = { gpusPerReplica: 2, gpuResource: "nvidia.com/gpu" };
-  return { ...gpus, replicas, desiredReplicas: replicas.length, drainingReplicas: draining };
+  return { ...gpus, replicas, desiredReplicas: desired, drainingReplicas: draining };
 }
 
 /** One tick in a pool of ten replicas. `live` gives each target's floor and pods. */
@@ -38,10 +38,10 @@ async function tickAt(time, live, { spare = "free", settings = {}, today, supply
   const configs = configsOf({ gpus: 20, spare }, settings);
   const members = [];
   for (const config of configs) {
-    const { floor, running = floor, pin, secondsOld = 300, ...pods } = live[config.name];
+    const { floor, running = floor, pin, movedFrom, secondsAgo = 300, ...pods } = live[config.name];
     const read = await observe({ source: twoModels(today) }, config, at(time));
-    const times = { tickMs: at(time) - config.intervalMs, writtenAtMs: at(time) - secondsOld * 1000 };
-    const state = { userValue: 1, written: floor, ...times, reverts: 0 };
+    const times = { tickMs: at(time) - config.intervalMs, movedAtMs: at(time) - secondsAgo * 1000 };
+    const state = { userValue: 1, written: floor, ...times, movedFrom, reverts: 0 };
     const autoscaler = { ...read.autoscaler, value: floor, state, pin };
     const observation = { ...read, autoscaler, workload: workloadOf({ running, ...pods }) };
     const made = forecast(observation);
@@ -83,6 +83,21 @@ describe("a pool with room", () => {
     expect([llama.floor, qwen.floor]).toEqual([2, 8]);
   });
 
+  it("gives spare GPUs to a surge also while their target is in a rolling update", async () => {
+    const today = (name, timeMs, rps) => (name === "qwen" && timeMs >= at("03:55") ? 75 : rps);
+    const live = { ...FULL, llama: { floor: 5, pending: 1, desired: 5 } };
+    const { llama, qwen } = await tickAt("04:00", live, { spare: "warm", today });
+    expect([llama.floor, qwen.floor]).toEqual([2, 8]);
+    expect(qwen.codes).not.toContain("pool-short");
+  });
+
+  it("makes room for the extra pod of a rolling update, and does not raise its floor for it", async () => {
+    const live = { ...FULL, llama: { floor: 5, pending: 1, desired: 5 } };
+    const { llama, qwen } = await tickAt("04:00", live, { spare: "warm" });
+    expect([llama.pool.grantedReplicas, qwen.floor]).toEqual([6, 4]);
+    expect(llama.floor).toBeLessThanOrEqual(5);
+  });
+
   it("gives spare GPUs to another target's pending pods", async () => {
     const { llama, qwen } = await tickAt("04:00", { ...FULL, qwen: { floor: 5, pending: 2 } }, { spare: "warm" });
     expect([llama.floor, qwen.pool.grantedReplicas]).toEqual([3, 7]);
@@ -113,11 +128,14 @@ describe("a raise for a peak", () => {
     expect([llama.floor, llama.reason]).toEqual([5, "capped-by-pool"]);
   });
 
-  it("does not wait for an HPA that has not yet seen its lowered floor", async () => {
-    const floorWith = async (qwen) => (await tickAt("08:50", { llama: { floor: 2 }, qwen })).llama.floor;
-    const asIfUnchanged = await floorWith({ floor: 5 });
-    expect(await floorWith({ floor: 2, running: 5, secondsOld: 2 })).toBe(asIfUnchanged);
-    expect(await floorWith({ floor: 2, running: 5, secondsOld: 60 })).toBeLessThan(asIfUnchanged);
+  it.each([
+    ["a floor that was just lowered from there", { movedFrom: 5, secondsAgo: 2 }, 7],
+    ["a floor that was lowered from there a tick ago", { movedFrom: 5, secondsAgo: 300 }, 5],
+    ["a floor that was just lowered from less", { movedFrom: 3, secondsAgo: 2 }, 5],
+    ["a floor that was just raised", { movedFrom: 1, secondsAgo: 2 }, 5],
+  ])("beside five replicas above %s gets the right share", async (_, move, floor) => {
+    const { llama } = await tickAt("08:50", { llama: { floor: 2 }, qwen: { floor: 2, running: 5, ...move } });
+    expect(llama.floor).toBe(floor);
   });
 
   it("uses only the GPUs that the targets already have while the pool's size is unknown", async () => {
