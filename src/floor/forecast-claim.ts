@@ -1,9 +1,10 @@
+import { greatest } from "d3-array";
 import type { DemandForecast } from "../forecast/contract.ts";
 import type { Size } from "../forecast/sizing.ts";
 import { coveredRange, type SizedTarget, type Target } from "../target.ts";
 import type { Proposal } from "../tick/types.ts";
-import { HOUR_MS } from "../time.ts";
-import { counted, dayAndTime, rate, span } from "../wording.ts";
+import { HOUR_MS, type TimeRange } from "../time.ts";
+import { counted, dayAndTime, figure, rate, span } from "../wording.ts";
 import type { FloorState } from "./autoscaler.ts";
 import type { Claim, Notice } from "./reasons.ts";
 
@@ -16,6 +17,13 @@ interface SizedOutage {
 
 /** A target fails when its history has been missing for this long. */
 export const TROUBLE_LIMIT_MS = 24 * HOUR_MS;
+
+/** Of events that overlap, the highest counts. */
+function announced({ events }: Target, { fromMs, toMs }: TimeRange): string {
+  const during = events.filter((event) => event.fromMs < toMs && event.toMs > fromMs);
+  const event = greatest(during, ({ traffic }) => traffic ?? NaN);
+  return event ? ` The event "${event.name}" announces ${figure(event.traffic!)} times the usual traffic.` : "";
+}
 
 function describe(target: SizedTarget, forecast: DemandForecast, { replicas, cause, upperRps }: Size): Claim {
   const needs = counted(replicas, "replica");
@@ -30,12 +38,13 @@ function describe(target: SizedTarget, forecast: DemandForecast, { replicas, cau
     };
   }
   const isRoundedDown = replicas > 0 && Math.ceil(upperRps / target.capacityRps) === replicas + 1;
-  const until = dayAndTime(coveredRange(target, forecast.timeMs).toMs, target.timezone);
+  const covered = coveredRange(target, forecast.timeMs);
+  const until = dayAndTime(covered.toMs, target.timezone);
   const demand = `Demand is expected to reach ${rate(forecast.expectedRps)} by ${until}, and may reach ${rate(upperRps)}`;
   return {
     replicas,
     reason: "forecast",
-    message: `${demand}. That needs ${needs}${isRoundedDown ? "; one more would hardly be used" : ""}.`,
+    message: `${demand}. That needs ${needs}${isRoundedDown ? "; one more would hardly be used" : ""}.${announced(target, covered)}`,
   };
 }
 

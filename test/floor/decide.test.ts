@@ -8,14 +8,14 @@ const START_MS = Date.parse("2027-01-04T10:00:00Z");
 const always = (minReplicas: number) => [{ days: "daily", from: "00:00", to: "24:00", minReplicas }];
 
 /** An object that ticks are run against, with times in minutes from the start. */
-function object(written: object = {}, initial: Partial<Autoscaler> = {}) {
+function object(written: object = {}, initial: Partial<Autoscaler> = {}, intervalMs = 5 * MINUTE_MS) {
   let autoscaler: Autoscaler = { value: 1, lowest: 1, maximum: 20, notices: [], ...initial };
   return {
-    edit: (value: number | null) => (autoscaler = { ...autoscaler, value }),
+    edit: (value: number | null, writers?) => (autoscaler = { ...autoscaler, value, writers }),
     tick(minutes: number, demand: number | ReturnType<typeof forecastOf>) {
       const nowMs = START_MS + minutes * MINUTE_MS;
       const propose = typeof demand === "number" ? forecastOf(demand, nowMs) : demand;
-      const decision = decideOn({ target: targetOf(written), autoscaler, propose, nowMs });
+      const decision = decideOn({ target: { ...targetOf(written), intervalMs }, autoscaler, propose, nowMs });
       autoscaler = afterChange(autoscaler, decision.change);
       return { ...decision, codes: decision.notices.map(({ code }) => code) };
     },
@@ -34,6 +34,18 @@ describe("the floor", () => {
     [{ schedules: always(30) }, 9, 20, "capped-by-maximum", ["capped-by-maximum"]],
   ])("of %j with a forecast of %d is %d (%s)", (written, replicas, floor, reason, codes) => {
     expect(object(written).tick(0, replicas)).toMatchObject({ floor, reason, codes });
+  });
+
+  it("names the event that raises its forecast, from one cold start before it", () => {
+    const events = [
+      { name: "launch", from: "2027-01-04 11:00", to: "2027-01-04 12:00", traffic: "3x" },
+      { name: "mailing", from: "2027-01-04 11:00", to: "2027-01-04 12:00", traffic: "1.5x" },
+      { name: "demo", from: "2027-01-04", to: "2027-01-04", minReplicas: 2 },
+    ];
+    const llama = object({ model: "llama", events });
+    expect(llama.tick(0, 5).message).not.toContain("event");
+    expect(llama.tick(50, 15).message).toContain('The event "launch" announces 3 times the usual traffic.');
+    expect(llama.tick(120, 5).message).not.toContain("event");
   });
 
   it("is not written again while nothing differs", () => {
@@ -129,6 +141,15 @@ describe("reverts", () => {
 
   it.each([20, 60, 120])("do not add up when they are ordinary deploys %d minutes apart", (minutes) => {
     expect(revertEvery(minutes, 5).tick(5 * minutes, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
+  });
+
+  it("do not add up when each deploy within one long interval is followed by a run", () => {
+    const llama = object({}, {}, HOUR_MS);
+    llama.tick(0, 5);
+    for (const minute of [18, 36, 54]) {
+      llama.edit(1, { changedAtMs: START_MS + (minute - 1) * MINUTE_MS });
+      expect(llama.tick(minute, 5)).toMatchObject({ floor: 5, codes: ["reverted"] });
+    }
   });
 
   it("are tried against once more after six hours", () => {
