@@ -1,6 +1,7 @@
 import type { TargetResult } from "../src/floor/result.ts";
 import type { TargetConfig } from "../src/target.ts";
 import { applyByHand } from "../src/tick/apply.ts";
+import { measureLoad } from "../src/tick/check-cut.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
 import { forecast } from "../src/tick/forecast.ts";
 import { observe } from "../src/tick/observe.ts";
@@ -23,9 +24,9 @@ export function unpin(services: Services, configs: readonly TargetConfig[], nowM
         notices: [],
       };
     }
-    const made = forecast(observation);
+    const [made, loadReplicas] = [forecast(observation), await measureLoad(services, config, nowMs)];
     const result = await applyByHand(services, config, nowMs, (autoscaler) =>
-      decideWithPin({ ...observation, autoscaler }, made, null),
+      decideWithPin({ ...observation, autoscaler }, made, null, loadReplicas),
     );
     return recordCommand(services, config, result, nowMs, "unpin");
   });

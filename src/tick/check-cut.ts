@@ -11,7 +11,12 @@ import type { Services } from "./services.ts";
 /** A person is waiting, perhaps because Prometheus is down. */
 const READ_WITHIN_MS = 15 * SECOND_MS;
 
-async function measureLoad(services: Services, config: TargetConfig, nowMs: number): Promise<number | undefined> {
+/** The replicas that the load needs now. Undefined if that cannot be measured. */
+export async function measureLoad(
+  services: Services,
+  config: TargetConfig,
+  nowMs: number,
+): Promise<number | undefined> {
   if (!config.demand || config.error) return undefined;
   // The load is measured now, not at the last tick.
   const observation = await observe(

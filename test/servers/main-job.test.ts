@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { pin } from "../../jobs/pin.ts";
 import { restore } from "../../jobs/restore.ts";
+import { unpin } from "../../jobs/unpin.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
@@ -14,6 +15,8 @@ const PEAK_MS = alignDown(Date.now(), 5 * MINUTE_MS) + 15 * MINUTE_MS;
 const BEFORE_MS = PEAK_MS - 15 * MINUTE_MS;
 const DURING_MS = PEAK_MS + HOUR_MS;
 const AFTER_MS = PEAK_MS + 4 * HOUR_MS;
+// Another model has its first peak 10 minutes after a whole hour, while the daily one lasts.
+const SURPRISE_MS = alignDown(DURING_MS, HOUR_MS) + 10 * MINUTE_MS;
 const END_MS = PEAK_MS + 12 * HOUR_MS;
 const target = { model: "meta-llama/Llama-3.3-70B-Instruct", capacity: 4, coldStart: "10m" };
 
@@ -25,7 +28,16 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     const startMs = PEAK_MS - 28 * DAY_MS;
     const shape = (local) => ((local.toMillis() - startMs) % DAY_MS < 2 * HOUR_MS ? 30 : 2);
     const traffic = generateTraffic({ startMs, days: (END_MS - startMs) / DAY_MS, shape, noise: 0.02 });
-    prometheus = await startPrometheus(requestCounters(traffic, { model_name: target.model }));
+    const surprise = generateTraffic({
+      startMs: SURPRISE_MS - DAY_MS,
+      days: 1.25,
+      shape: (local) => (local.toMillis() >= SURPRISE_MS ? 30 : 2),
+      noise: 0.02,
+    });
+    prometheus = await startPrometheus([
+      ...requestCounters(traffic, { model_name: target.model }),
+      ...requestCounters(surprise, { model_name: "surprise" }),
+    ]);
   });
   afterAll(() => prometheus.stop());
 
@@ -193,6 +205,17 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(await pin(services, targets, { ...request, force: true }, DURING_MS)).toMatchObject([
       { reason: "pinned", applied: 3 },
     ]);
+  });
+
+  it.each([
+    ["an observed target", { target: { ...target, observe: true } }],
+    ["a target whose last tick was before the load rose", { interval: "1h", target: { ...target, model: "surprise" } }],
+  ])("keeps the replicas that the load needs when %s is unpinned", async (_, setup) => {
+    const llama = await workload(setup);
+    const { services, targets } = llama.connect();
+    await pin(services, targets, { replicas: 12, lengthMs: HOUR_MS }, SURPRISE_MS);
+    const [{ applied }] = await unpin(services, targets, SURPRISE_MS + 20 * MINUTE_MS);
+    expect(applied).toBeOneOf([8, 9]);
   });
 
   it("in observe mode, lets go of a busy fleet only as its load falls", async () => {
