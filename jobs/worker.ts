@@ -7,10 +7,7 @@ import type { Services } from "../src/tick/services.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/time.ts";
 import { run } from "./run.ts";
 
-export interface Duties {
-  now: () => number;
-  afterRun: (targets: TargetConfig[], results: TargetResult[], nowMs: number) => Promise<void>;
-}
+export type AfterRun = (targets: TargetConfig[], results: TargetResult[], nowMs: number) => Promise<void>;
 
 /** What one recurring job ticks: a pool, a namespace outside any pool, or a single target. */
 interface Unit {
@@ -34,7 +31,7 @@ function unitsOf({ targets, discover, inherited }: Config): Unit[] {
 }
 
 /** The same run as the CronJob's, in parts that workers can share. A job's retries all fall within the interval. */
-export function tickJobs(services: Services, config: Config, { now, afterRun }: Duties): Recurring[] {
+export function tickJobs(services: Services, config: Config, afterRun: AfterRun): Recurring[] {
   const { intervalMs } = config;
   return unitsOf(config).map((unit) => ({
     id: unit.id,
@@ -42,8 +39,7 @@ export function tickJobs(services: Services, config: Config, { now, afterRun }: 
     timezone: "UTC",
     staleAfterMs: intervalMs,
     retryAfterMs: intervalMs / 20,
-    async work() {
-      const nowMs = now();
+    async work(nowMs) {
       const discovered = (await listTargets(services.cluster, config, unit.discover)).slice(config.targets.length);
       const targets = [...unit.targets, ...discovered];
       const results = await run(services, targets, nowMs);
@@ -54,12 +50,12 @@ export function tickJobs(services: Services, config: Config, { now, afterRun }: 
   }));
 }
 
-export function reportJob(pattern: string, timezone: string, work: () => Promise<void>): Recurring {
+export function reportJob(pattern: string, timezone: string, work: Recurring["work"]): Recurring {
   return { id: "report", pattern, timezone, staleAfterMs: 6 * HOUR_MS, retryAfterMs: MINUTE_MS, work };
 }
 
 /** Targets tick in separate jobs, so their alerts are collected. An outage of Prometheus is then one message. */
-export function alertsJob(intervalMs: number, work: () => Promise<void>): Recurring {
+export function alertsJob(intervalMs: number, work: Recurring["work"]): Recurring {
   const everyMs = Math.min(intervalMs, MINUTE_MS);
   return {
     id: "alerts",

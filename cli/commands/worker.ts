@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import * as values from "../../src/config/values.ts";
 import { report } from "../../jobs/report.ts";
-import { alertsJob, type Duties, reportJob, tickJobs } from "../../jobs/worker.ts";
+import { type AfterRun, alertsJob, reportJob, tickJobs } from "../../jobs/worker.ts";
 import { messageOf, UsageError } from "../../src/errors.ts";
 import { failureCounter, serveMetrics } from "../../src/metrics/server.ts";
 import { snapshotOf } from "../../src/metrics/snapshot.ts";
@@ -22,8 +22,7 @@ import { log, logResult } from "../log.ts";
 import { type CommonOptions, DEFAULT_CONFIG } from "../options.ts";
 
 function dailyReport({ config, services }: Configured, slack: Slack): Recurring {
-  return reportJob(dailyPattern(config.reportAtMinute), config.timezone, async () => {
-    const nowMs = Date.now();
+  return reportJob(dailyPattern(config.reportAtMinute), config.timezone, async (nowMs) => {
     try {
       const targets = await listTargets(services.cluster, config);
       log.info(
@@ -51,20 +50,17 @@ async function work(setup: Configured, listen: string): Promise<void> {
 
   const queue = connectQueue({ redisUrl, name: queueName(), now: Date.now, warn: (message) => log.warn(message) });
   const failures = failureCounter();
-  const duties: Duties = {
-    now: Date.now,
-    async afterRun(ticked, results, nowMs) {
-      const shared = results.map((result, index) => {
-        logResult(result);
-        const snapshot = snapshotOf(ticked[index]!, result, nowMs);
-        if (result.status === "failed") failures.inc({ target: result.name, reason: snapshot.problem });
-        return queue.share(snapshot);
-      });
-      await Promise.all([...shared, slack && noteAlerts(services.store, ticked, results, nowMs).catch(warnOfAlerts)]);
-    },
+  const afterRun: AfterRun = async (ticked, results, nowMs) => {
+    const shared = results.map((result, index) => {
+      logResult(result);
+      const snapshot = snapshotOf(ticked[index]!, result, nowMs);
+      if (result.status === "failed") failures.inc({ target: result.name, reason: snapshot.problem });
+      return queue.share(snapshot);
+    });
+    await Promise.all([...shared, slack && noteAlerts(services.store, ticked, results, nowMs).catch(warnOfAlerts)]);
   };
   queue.start([
-    ...tickJobs(services, config, duties),
+    ...tickJobs(services, config, afterRun),
     ...(slack
       ? [
           dailyReport(setup, slack),

@@ -5,7 +5,7 @@ import { alertMessage } from "../report/slack/alert-message.ts";
 import type { Slack } from "../slack/client.ts";
 import { editLedger, type Ledger } from "../store/ledger.ts";
 import type { Store } from "../store/store.ts";
-import { type TargetConfig, tickOf } from "../target.ts";
+import type { TargetConfig } from "../target.ts";
 import { CLAIM_TIMEOUT_MS, postClaimed } from "./claim.ts";
 import { trackAlerts } from "./track.ts";
 
@@ -34,7 +34,7 @@ export async function noteAlerts(
     const fresh = targets.flatMap((target, index) => {
       // A target with a mistake in its config may name no object.
       const key = target.object ? describeObject(target.object) : target.name;
-      const { tracked, news } = trackAlerts(ledger.alerts[key] ?? {}, results[index]!, tickOf(target, nowMs));
+      const { tracked, news } = trackAlerts(ledger.alerts[key] ?? {}, results[index]!, nowMs);
       if (Object.keys(tracked).length > 0) ledger.alerts[key] = tracked;
       else delete ledger.alerts[key];
       return news;

@@ -1,6 +1,6 @@
 import { NOTICE_STATUS, type NoticeCode } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
-import { MINUTE_MS } from "../time.ts";
+import { MINUTE_MS, SECOND_MS } from "../time.ts";
 
 export interface Alert {
   target: string;
@@ -90,6 +90,8 @@ const ONE_TIME_ALERTS: Partial<Record<NoticeCode, { title: string; isCleared: bo
 
 /** Demand that hovers at a cap would otherwise start and clear at every tick. */
 const CLEAR_AFTER_MS = 15 * MINUTE_MS;
+/** Runs start a few seconds late, some more than others. That must not make an alert wait for a further tick. */
+const JITTER_MS = 30 * SECOND_MS;
 
 function messageFor(name: string, { notices }: TargetResult, failures: TargetResult["notices"]): string | undefined {
   const matching = name === "failing" ? failures : notices.filter(({ code }) => CONDITIONS[name]!.codes.includes(code));
@@ -114,14 +116,14 @@ export function trackAlerts(
     const [known, message] = [before[name], messageFor(name, result, failures)];
     if (message !== undefined) {
       const { sinceMs, isTold } = known ?? { sinceMs: nowMs, isTold: false };
-      const isDue = nowMs - sinceMs >= delayMs;
+      const isDue = nowMs - sinceMs >= delayMs - JITTER_MS;
       if (isDue && !isTold) news.push({ target, isCleared: false, title, message });
       tracked[name] = { sinceMs, isTold: isTold || isDue };
     } else if (known?.isTold) {
       const { absentSinceMs = nowMs } = known;
       // If the target failed before a floor was known, its other conditions are unknown.
       if (result.floor === null) tracked[name] = known;
-      else if (nowMs - absentSinceMs < CLEAR_AFTER_MS) tracked[name] = { ...known, absentSinceMs };
+      else if (nowMs - absentSinceMs < CLEAR_AFTER_MS - JITTER_MS) tracked[name] = { ...known, absentSinceMs };
       else news.push({ target, isCleared: true, title: cleared, message: "" });
     }
   }

@@ -26,6 +26,7 @@ export interface JobQueue {
 const JOBS_AT_ONCE = 8;
 /** Also restores the schedulers in a Redis that was flushed without dropping its connections. */
 const RESYNC_MS = 30 * SECOND_MS;
+const CLOCK_SKEW_MS = 10 * SECOND_MS;
 const POLL_MS = 50;
 const COMMAND_TIMEOUT_MS = 5 * SECOND_MS;
 
@@ -73,8 +74,10 @@ export function connectQueue({ redisUrl, name, now, warn }: QueueSettings): JobQ
       timer = setInterval(sync, RESYNC_MS);
       const process = async ({ name: id, opts }: Job): Promise<void> => {
         const job = jobs.find((each) => each.id === id);
-        if (!job || now() - (opts.prevMillis ?? 0) >= job.staleAfterMs) return warn(`Dropped a stale job for ${id}.`);
-        const work = job.work();
+        const [clockMs, dueMs] = [now(), opts.prevMillis ?? 0];
+        if (!job || clockMs - dueMs >= job.staleAfterMs) return warn(`Dropped a stale job for ${id}.`);
+        // Another worker's clock may have started this job. A slower clock here must not put it in the interval before.
+        const work = job.work(dueMs - clockMs <= CLOCK_SKEW_MS ? Math.max(clockMs, dueMs) : clockMs);
         running.add(work);
         await work.finally(() => running.delete(work));
       };

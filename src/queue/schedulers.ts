@@ -9,7 +9,7 @@ export interface Recurring {
   /** A job that is later than this is dropped, since a newer one has taken its place. */
   staleAfterMs: number;
   retryAfterMs: number;
-  work(): Promise<void>;
+  work(nowMs: number): Promise<void>;
 }
 
 const ATTEMPTS = 4;

@@ -3,8 +3,8 @@ import { trackAlerts } from "../../src/notify/track.ts";
 import { statusOf } from "../../src/floor/reasons.ts";
 import { MINUTE_MS } from "../../src/time.ts";
 
-/** The alerts of each five-minute tick, as "tick: title". A dot is a tick with nothing wrong. */
-function newsOver(ticks: string) {
+/** The alerts of each tick, as "tick: title". A dot is a tick with nothing wrong. */
+function newsOver(ticks: string, everyMs = 5 * MINUTE_MS) {
   let tracked = {};
   return ticks.split(" ").flatMap((code, tick) => {
     const notices = code === "." ? [] : [{ code, message: "Do this." }];
@@ -16,7 +16,7 @@ function newsOver(ticks: string) {
       message: "",
       notices,
     };
-    const outcome = trackAlerts(tracked, result, tick * 5 * MINUTE_MS);
+    const outcome = trackAlerts(tracked, result, tick * everyMs);
     tracked = outcome.tracked;
     return outcome.news.map(({ title }) => `${tick}: ${title}`);
   });
@@ -48,4 +48,8 @@ it.each([
   ],
 ])("alerts on %s once when it starts and once when it clears", (ticks, news) => {
   expect(newsOver(ticks)).toEqual(news);
+});
+
+it("does not wait for a further tick because one run started later than the next", () => {
+  expect(newsOver("quota-exceeded quota-exceeded", 5 * MINUTE_MS - 8000)).toHaveLength(1);
 });

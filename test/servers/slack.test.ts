@@ -100,6 +100,20 @@ describe.skipIf(!plane)("an alert", () => {
     expect(messages).toEqual([expect.stringContaining("exceeds the cap (16 targets)")]);
   });
 
+  it("waits for its whole delay if the first run came late in an interval", async () => {
+    const { llama, messages, webhookUrl } = await withSlack({});
+    const { services, targets } = llama.connect();
+    const firstMs = Date.parse("2026-06-01T09:04:58Z");
+    const result = { ...(await llama.tick(firstMs)), notices: [{ code: "quota-exceeded", message: "No room." }] };
+    const counts = [];
+    for (const laterMs of [0, 4000, 5 * MINUTE_MS]) {
+      await noteAlerts(services.store, targets, [result], firstMs + laterMs);
+      await postAlerts({ ...services, slack: connectSlack({ webhookUrl }) });
+      counts.push(messages.length);
+    }
+    expect(counts).toEqual([0, 0, 1]);
+  });
+
   it("clears once", async () => {
     const { llama, messages, webhookUrl } = await withSlack({ autoscaler: hpaManifest({ maxReplicas: 4 }) });
     const { services, targets } = llama.connect();

@@ -109,8 +109,10 @@ describe.skipIf(!plane)("workers on real Redis", () => {
     terminate(survivor.child);
     expect((await survivor.child).exitCode).toBe(0);
     // One alert, then one report for each date, since the date may change during the test.
-    const reports = [...new Set(logged(/report for [\d-]+/g))].map(() => expect.stringContaining("llama needs action"));
-    expect(slack.messages).toEqual([expect.stringContaining("exceeds the cap"), ...reports]);
+    const dates = new Set(logged(/report for [\d-]+/g));
+    expect(
+      slack.messages.map((message) => /exceeds the cap|needs action/.exec(message)?.[0] ?? message).toSorted(),
+    ).toEqual(["exceeds the cap", ...Array(dates.size).fill("needs action")]);
   });
 
   it.each(["dies", "stops answering"])("finish the running job and exit if Redis %s during shutdown", async (fault) => {
@@ -174,6 +176,21 @@ describe.skipIf(!plane)("workers on real Redis", () => {
       .poll(() => ({ ...calls, warnings }))
       .toEqual({ fresh: 3, stale: 0, warnings: ["Dropped a stale job for stale."] });
     await Promise.all([queue.close(), inspector.close()]);
+  });
+
+  it.each([
+    ["runs a job at its due time if its own clock is slightly behind", 2000, 0],
+    ["runs a job by its own clock if someone starts it early", MINUTE_MS, MINUTE_MS],
+  ])("a worker %s", async (_, behindMs, earlyMs) => {
+    const redis = await redisServer();
+    const dueMs = Date.UTC(new Date().getUTCFullYear() + 1, 0, 1);
+    const times: number[] = [];
+    const queue = connectQueue({ redisUrl: redis.url, name: "forewarm", now: () => dueMs - behindMs, warn: () => {} });
+    const schedule = { pattern: "0 0 1 1 *", timezone: "UTC", staleAfterMs: HOUR_MS, retryAfterMs: 1 };
+    queue.start([{ id: "yearly", ...schedule, work: async (nowMs) => void times.push(nowMs) }]);
+    await runNow(redis.url, "yearly");
+    await expect.poll(() => times).toEqual([dueMs - earlyMs]);
+    await queue.close();
   });
 
   it("start while Redis is down, and stop cleanly while it still is", async () => {
