@@ -19,12 +19,12 @@ it.each([
   ["an alias bomb", config(["l0: &l0 [x]", ...levels].join("\n")), "aliases cannot be expanded"],
   ["endless nesting", config("[".repeat(50_000)), "not valid YAML"],
   ["too many targets", config(`targets:\n${"  - { hpa: a/b }\n".repeat(2001)}`), "limit of 2000"],
-])("refuses %s within a small heap", { timeout: 30_000 }, async (_, words, message) => {
+])("refuses %s within a small heap", async (_, words, message) => {
   const refusal = await forewarm(words, { NODE_OPTIONS: "--max-old-space-size=200" });
   expect(refusal).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
 });
 
-it("adds up 2,000 mostly empty pod columns within a small heap", { timeout: 30_000 }, async () => {
+it("adds up 2,000 mostly empty pod columns within a small heap", async () => {
   const header = Array.from({ length: 2000 }, (_, pod) => `,pod-${pod}`).join("");
   const row = (_, step) =>
     `${1_800_000_000 + step * 300}${",".repeat(step % 1999)},1.5,2${",".repeat(1998 - (step % 1999))}`;

@@ -25,7 +25,7 @@ async function freshRepository() {
   return copy;
 }
 
-describe("installed outside the checkout", { timeout: 400_000 }, () => {
+describe("installed outside the checkout", () => {
   async function useIt(source: string) {
     const inProject = within(folder());
     await inProject`npm install --prefix . ${source}`;

@@ -16,7 +16,7 @@ const image = { repository: "registry.example.com/forewarm" };
 const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }];
 const example = (name: string) => readFileSync(join(ROOT, "deploy/examples", name), "utf8");
 
-describe.skipIf(!plane)("the chart", { timeout: 240_000 }, () => {
+describe.skipIf(!plane)("the chart", () => {
   it("does the whole job with its own account, patches nothing else, and leaves no floor raised", async () => {
     const traffic = generateTraffic({
       startMs: alignDown(Date.now(), HOUR_MS) - 2 * DAY_MS,

@@ -36,7 +36,7 @@ async function closeTheLoop(recipe: Pick<FleetRecipe, "demand" | "hpa">) {
   return { alone, totals };
 }
 
-describe.skipIf(!plane)("in a closed loop with generated replicas", { timeout: 400_000 }, () => {
+describe.skipIf(!plane)("in a closed loop with generated replicas", () => {
   it("at the default interval of 5 minutes, a daily overload ends within two days", async () => {
     const demand = (hour: number) => (hour >= 9 && hour < 17 ? 22 : 2);
     const { alone, totals } = await closeTheLoop({ demand, hpa: QUEUE_HPA });

@@ -6,7 +6,7 @@ import { userValueOf } from "../../src/floor/ownership.ts";
 
 import { handleOf, readObject } from "../../src/kubernetes/objects.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
-import { alignDown, DAY_MS, HOUR_MS } from "../../src/time.ts";
+import { alignDown, HOUR_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
@@ -17,15 +17,12 @@ import { connectAs, createWorkload, hpaManifest, plane } from "./workload.ts";
 const [USER_VALUE, NEEDED] = [2, 4];
 const TIMEOUT_MS = 400;
 
-describe.skipIf(!plane)("a run that is broken at each of its requests", { timeout: 300_000 }, () => {
+describe.skipIf(!plane)("a run that is broken at each of its requests", () => {
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
   beforeAll(async () => {
-    const traffic = generateTraffic({
-      startMs: alignDown(Date.now(), HOUR_MS) - DAY_MS,
-      days: 1.1,
-      shape: () => 13,
-      noise: 0.01,
-    });
+    // Each attempt reads all of the history, so it is short. Even a quarter more than this rate needs only four replicas.
+    const startMs = alignDown(Date.now(), HOUR_MS) - 3 * HOUR_MS;
+    const traffic = generateTraffic({ startMs, days: 0.25, shape: () => 12.5, noise: 0 });
     prometheus = await startPrometheus(requestCounters(traffic, { model_name: "llama" }));
   });
   afterAll(() => prometheus.stop());

@@ -4,6 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
 import { apply, kubectl, writeKubeconfig } from "../stack/control-plane.ts";
 import { program } from "../stack/programs.ts";
+import { GO_SETTINGS } from "../stack/server.ts";
 import { forewarm, ROOT, scratch, scratchFile } from "../support/cli.ts";
 import { plane } from "./workload.ts";
 
@@ -12,7 +13,7 @@ export const CHART = join(ROOT, "deploy/chart");
 export function helm(words: string[], values?: object) {
   const flags = values ? ["--values", scratchFile("values.json", JSON.stringify(values))] : [];
   return execa(program("helm"), [...words, ...flags], {
-    env: { HOME: scratch, KUBECONFIG: plane.adminKubeconfig },
+    env: { ...GO_SETTINGS, HOME: scratch, KUBECONFIG: plane.adminKubeconfig },
     extendEnv: false,
     reject: false,
   });

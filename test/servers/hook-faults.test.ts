@@ -10,7 +10,7 @@ import { connectAs, createWorkload, DEPLOYMENT, plane } from "./workload.ts";
 const NOW_MS = Date.parse("2026-06-01T09:00:00Z");
 const schedules = [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }];
 
-describe.skipIf(!plane)("the chart's release hook", { timeout: 240_000 }, () => {
+describe.skipIf(!plane)("the chart's release hook", () => {
   it("that is killed after any of its writes, and retried, restores the floor and resumes the ticks", async () => {
     const { namespace, deploy } = await createWorkload();
     const text = JSON.stringify({ storeNamespace: namespace, targets: [{ hpa: `${namespace}/llama`, schedules }] });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { CoreV1Api, KubeConfig, PatchStrategy, setHeaderOptions } from "@kubernetes/client-node";
 import { range, sum } from "d3-array";
-import getPort from "get-port";
+
 import Papa from "papaparse";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { pin } from "../../jobs/pin.ts";
@@ -13,7 +13,7 @@ import { reportMessage } from "../../src/report/slack/report-message.ts";
 import { readJournal } from "../../src/store/journal-read.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
-import { LOOPBACK } from "../stack/server.ts";
+import { freePort, LOOPBACK } from "../stack/server.ts";
 import { scratchFile } from "../support/cli.ts";
 import { codesOf, createWorkload, hpaManifest, plane, readyAfter, RUN_RULES } from "./workload.ts";
 
@@ -48,7 +48,7 @@ function podWatcher(namespace: string) {
   };
 }
 
-describe.skipIf(!plane)("the journal", { timeout: 400_000 }, () => {
+describe.skipIf(!plane)("the journal", () => {
   it("agrees with the cluster after three days with a pin, a revert and outages", async () => {
     const samples = range(-72, 80, 1 / 60).map((hour) => [Math.round(at(hour)), demandIn(hour - 1 / 120)]);
     const prometheus = await startPrometheus([{ name: "demand", labels: {}, samples }]);
@@ -62,7 +62,7 @@ describe.skipIf(!plane)("the journal", { timeout: 400_000 }, () => {
     });
     llama.setWaiting(0);
     const { services, targets } = llama.connect();
-    const offline = llama.connect({}, `http://${LOOPBACK}:${await getPort({ host: LOOPBACK })}`).services;
+    const offline = llama.connect({}, `http://${LOOPBACK}:${await freePort()}`).services;
     const settle = podWatcher(llama.namespace);
     const liveFloor = async () => (await services.cluster.read(targets[0].object)).value;
 

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { pin } from "../../jobs/pin.ts";
 import { plan } from "../../jobs/plan.ts";
@@ -168,14 +168,17 @@ describe.skipIf(!plane)("the user's value survives", () => {
     const { services, targets } = llama.connect();
     await llama.tick(MORNING_MS);
     await pin(services, targets, { replicas: 13, lengthMs: HOUR_MS }, MORNING_MS);
-    await send(llama, "replace", hpaManifest({ minReplicas: 13 }));
+    // The HPA controller's status updates can cause a conflict.
+    const replace = () =>
+      vi.waitFor(() => send(llama, "replace", hpaManifest({ minReplicas: 13 })), { timeout: 30_000 });
+    await replace();
     expect(await llama.tick(ticksLater(1))).toMatchObject({
       applied: 13,
       userValue: 1,
       notices: [{ code: "state-recovered" }],
     });
     expect(await llama.tick(ticksLater(2))).toMatchObject({ reason: "pinned", notices: [] });
-    await send(llama, "replace", hpaManifest({ minReplicas: 13 }));
+    await replace();
     await forewarm(["restore", "--all", "--namespace", llama.namespace], { KUBECONFIG: plane.adminKubeconfig });
     expect(await llama.floor()).toBe(1);
   });

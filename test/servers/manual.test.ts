@@ -10,7 +10,7 @@ import { relabelled, toCsv } from "../support/traffic.ts";
 import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
 import { createWorkload, plane } from "./workload.ts";
 
-describe.skipIf(!plane)("the manual", { timeout: 240_000 }, () => {
+describe.skipIf(!plane)("the manual", () => {
   it("shows only forewarm commands that work, in the order that it shows them", async () => {
     const llama = await createWorkload();
     const recipe = {

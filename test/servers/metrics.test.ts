@@ -67,10 +67,12 @@ describe.skipIf(!plane)("metrics", () => {
     expect(await valuesOf(trigger.metadata.query)).toEqual(["0"]);
     await llama.cli("run");
     await expect.poll(() => valuesOf(trigger.metadata.query)).toEqual(["4"]);
-    llama.setWaiting((await valuesOf(trigger.metadata.query))[0]);
+    llama.setWaiting(4);
     await expect.poll(llama.replicas).toBe(4);
     expect(await llama.floor()).toBe(1);
-    expect(await valuesOf('forewarm_pool_wanted_gpus{pool="h100"} / forewarm_pool_size_gpus')).toEqual(["0.5"]);
+    await expect
+      .poll(() => valuesOf('forewarm_pool_wanted_gpus{pool="h100"} / forewarm_pool_size_gpus'))
+      .toEqual(["0.5"]);
 
     // A failed run must leave the last success, and the other figures, standing.
     await llama.kubectl("delete", "hpa", "llama");
@@ -80,6 +82,6 @@ describe.skipIf(!plane)("metrics", () => {
       targets.map(({ expr }) => expr),
     );
     for (const query of queries)
-      expect([query, await valuesOf(query.replace(/\$(target|pool)/, ".*"))]).toMatchObject([query, { length: 1 }]);
+      await expect.poll(() => valuesOf(query.replace(/\$(target|pool)/, ".*")), { message: query }).toHaveLength(1);
   });
 });

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { run } from "../../jobs/run.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
@@ -62,7 +62,10 @@ describe.skipIf(!plane)("beside a deploy tool", () => {
     const llama = await createWorkload({ target: officeHours });
     const { services, targets } = llama.connect();
     const state = { userValue: 1, written: 6, tickMs: MORNING_MS, reverts: 0 };
-    await services.cluster.write(await services.cluster.read(targets[0]!.object!), { value: 6, state });
+    const write = async () =>
+      services.cluster.write(await services.cluster.read(targets[0]!.object!), { value: 6, state });
+    // The HPA controller's status updates can cause a conflict.
+    await vi.waitFor(write, { timeout: 30_000 });
     await expect(llama.deploy(hpaManifest())).rejects.toThrow("conflict");
     expect(await llama.tick(ticksLater(1))).toMatchObject({ previous: 6, applied: 6 });
     await expect(llama.deploy(hpaManifest())).resolves.toContain("applied");

@@ -15,7 +15,7 @@ const event = fc.oneof(
   { weight: 1, arbitrary: fc.record({ deploy: count }) },
 );
 
-describe.skipIf(!plane)("on the real API server", { timeout: 240_000 }, () => {
+describe.skipIf(!plane)("on the real API server", () => {
   it("the user's value survives any sequence of ticks, deploys, lost annotations and a second install", async () => {
     const { namespace, connect } = await createWorkload();
     const { services, targets } = connect();

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { inject, onTestFinished, vi } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
 import { kindOf } from "../../src/autoscalers/kinds.ts";
 import { parseConfig } from "../../src/config/load.ts";
 import { statusOf } from "../../src/floor/reasons.ts";
 import { connectKubernetes } from "../../src/kubernetes/api.ts";
+import { connectAdmin } from "../stack/admin.ts";
 import { apply, kubectl, writeKubeconfig } from "../stack/control-plane.ts";
 import { metricFile } from "../stack/external-metrics.ts";
 import { forewarm, scratchFile } from "../support/cli.ts";
@@ -123,17 +124,17 @@ export async function createWorkload({
   const namespace = `test-${randomUUID().slice(0, 8)}`;
   const inNamespace = (...words: string[]) => kubectl(plane, ["-n", namespace, ...words]);
   const deploy = (...items: object[]) => apply(plane, items, "-n", namespace);
-  await deploy(
-    { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },
-    DEPLOYMENT,
-    autoscaler,
-    ...access(namespace, rules),
-  );
+  const admin = connectAdmin(plane, namespace);
+  const ownNamespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } };
+  for (const object of [ownNamespace, DEPLOYMENT, autoscaler, ...access(namespace, rules)]) await admin.apply(object);
   // Left in place, each HPA would keep the controller busy for the rest of the suite.
   onTestFinished(async () => {
-    await inNamespace("delete", "hpa", "--all", "--wait=false");
+    await admin.request("DELETE", "autoscaling/v2", "/horizontalpodautoscalers");
   });
-  const kubeconfig = writeKubeconfig(plane, await inNamespace("create", "token", "forewarm"));
+  const { token } = (await admin.request("POST", "v1", "/serviceaccounts/forewarm/token", { spec: {} })).status;
+  const kubeconfig = writeKubeconfig(plane, token);
+  // The API server learns of a new Role a moment after it has stored it.
+  if (rules[0]) await expect.poll(() => admin.isAllowed("forewarm", rules[0], name)).toBe(true);
 
   let arePodsSet = false;
   const pointer = { [kindOf(autoscaler).setting]: `${namespace}/${name}` };
@@ -163,9 +164,9 @@ export async function createWorkload({
     deploy,
     get,
     connect,
-    object: () => get(autoscaler.kind, name),
-    floor: async () => (await get(autoscaler.kind, name)).spec.minReplicas,
-    replicas: async () => (await get("deployment", name)).spec.replicas,
+    object: () => admin.read(autoscaler),
+    floor: async () => (await admin.read(autoscaler)).spec.minReplicas,
+    replicas: async () => (await admin.read(DEPLOYMENT)).spec.replicas,
     events: async () => (await get("events", "--field-selector", "source=forewarm")).items,
     edit: (spec: object) => inNamespace("patch", autoscaler.kind, name, "--type=merge", "-p", JSON.stringify({ spec })),
     /** No kubelet runs here, so a test says what became of each pod. */
@@ -185,7 +186,7 @@ export async function createWorkload({
         );
       }
     },
-    podCount: async () => (await get("pods")).items.length,
+    podCount: async () => (await admin.request("GET", "v1", "/pods")).items.length,
     setWaiting: (requests: number) => writeFileSync(metricFile(plane.folder, namespace), String(requests)),
     async tick(nowMs: number, changes?: object, url?: string) {
       const { services, targets } = connect(changes, url);

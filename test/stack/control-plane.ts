@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { startExternalMetrics } from "./external-metrics.ts";
 import { program } from "./programs.ts";
-import { answers, freePort, LOOPBACK, makeCertificate, startServer } from "./server.ts";
+import { answers, freePort, GO_SETTINGS, LOOPBACK, makeCertificate, startServer } from "./server.ts";
 
 export interface ControlPlane {
   folder: string;
@@ -29,7 +29,8 @@ export function writeKubeconfig(plane: Omit<ControlPlane, "adminKubeconfig">, to
 
 export async function kubectl(plane: ControlPlane, words: string[], input?: object) {
   const flags = ["--kubeconfig", plane.adminKubeconfig, "--cache-dir", join(plane.folder, "cache")];
-  return (await execa(program("kubectl"), [...flags, ...words], { input: JSON.stringify(input) })).stdout;
+  return (await execa(program("kubectl"), [...flags, ...words], { input: JSON.stringify(input), env: GO_SETTINGS }))
+    .stdout;
 }
 
 export function apply(plane: ControlPlane, items: object[], ...flags: string[]) {
@@ -100,6 +101,7 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
   const [clientUrl, peerUrl] = [`http://${LOOPBACK}:${await freePort()}`, `http://${LOOPBACK}:${await freePort()}`];
   const etcdFlags = asFlags({
     "data-dir": "etcd",
+    "unsafe-no-fsync": true,
     "listen-client-urls": clientUrl,
     "advertise-client-urls": clientUrl,
     "listen-peer-urls": peerUrl,
@@ -125,8 +127,9 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
     "tls-private-key-file": keyFile,
     "token-auth-file": "tokens.csv",
     "authorization-mode": "RBAC",
+    "enable-priority-and-fairness": false,
     "service-account-issuer": plane.server,
-    "service-account-key-file": keyFile,
+    "service-account-key-file": certificateFile,
     "service-account-signing-key-file": keyFile,
   });
   stops.push(await startServer("kube-apiserver", apiFlags, folder, () => kubectl(plane, ["get", "--raw", "/readyz"])));
@@ -148,6 +151,8 @@ export async function startControlPlane(folder: string, stops: (() => Promise<un
     controllers:
       "horizontalpodautoscaling,deployment,replicaset,serviceaccount,namespace,garbagecollector,resourcequota",
     "horizontal-pod-autoscaler-sync-period": process.env.HPA_SYNC_PERIOD ?? "1s",
+    // A count that misses a new pod is otherwise corrected only after five minutes.
+    "resource-quota-sync-period": "5s",
     "kube-api-qps": 200,
     "kube-api-burst": 400,
   });

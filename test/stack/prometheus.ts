@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { program } from "./programs.ts";
-import { answers, freePort, LOOPBACK, startServer } from "./server.ts";
+import { answers, freePort, GO_SETTINGS, LOOPBACK, startServer } from "./server.ts";
 
 export interface StoredSeries {
   name: string;
@@ -27,7 +27,7 @@ export async function startPrometheus(series: StoredSeries[], flags: string[] = 
   writeFileSync(join(folder, "prometheus.yml"), JSON.stringify(config));
   // With the default 2-hour blocks, four weeks take most of a minute.
   const backfill = "tsdb create-blocks-from openmetrics --max-block-duration=2000h history.txt data";
-  if (series.length > 0) await execa(program("promtool"), backfill.split(" "), { cwd: folder });
+  if (series.length > 0) await execa(program("promtool"), backfill.split(" "), { cwd: folder, env: GO_SETTINGS });
   const address = `${LOOPBACK}:${await freePort()}`;
   const allFlags = [
     "--config.file=prometheus.yml",
