@@ -2,10 +2,15 @@ import { type Document, isNode, isScalar, LineCounter, parseDocument, visit } fr
 import { z } from "zod";
 import { UsageError } from "../errors.ts";
 
+interface Mistake {
+  line: number;
+  text: string;
+}
+
 export interface ParsedYaml {
   data: unknown;
   /** Formats a mistake with its file, line and setting. `at` is where to find the line, if not at `path`. */
-  describe: (path: PropertyKey[], message: string, at?: PropertyKey[]) => string;
+  describe: (path: PropertyKey[], message: string, at?: PropertyKey[]) => Mistake;
 }
 
 /** Fifty lines or list entries for each of 2,000 targets. */
@@ -72,7 +77,8 @@ export function parseYaml(source: string, file: string, maxAliasCount: number): 
       data: document.toJS({ maxAliasCount }) ?? {},
       describe(path, message, at = path) {
         const setting = path.length > 0 ? `${z.core.toDotPath(path.map(shownKey))}: ` : "";
-        return `${file}:${lineOf(document, lines, at)}: ${setting}${message}`;
+        const line = lineOf(document, lines, at);
+        return { line, text: `${file}:${line}: ${setting}${message}` };
       },
     };
   } catch {
@@ -86,7 +92,7 @@ export function parseYaml(source: string, file: string, maxAliasCount: number): 
 
 /** Collects the mistakes in one part of a YAML document. */
 export class Mistakes {
-  readonly messages: string[] = [];
+  private readonly found: Mistake[] = [];
   private readonly yaml: ParsedYaml;
   private readonly parent: PropertyKey[];
 
@@ -97,9 +103,13 @@ export class Mistakes {
 
   readonly add = (path: PropertyKey[], message: string, key: PropertyKey[] = []): void => {
     const whole = [...this.parent, ...path];
-    if (this.messages.length < MAX_MISTAKES_SHOWN)
-      this.messages.push(this.yaml.describe(whole, message, [...whole, ...key]));
+    if (this.found.length < MAX_MISTAKES_SHOWN) this.found.push(this.yaml.describe(whole, message, [...whole, ...key]));
   };
+
+  /** In the order of their lines. */
+  get messages(): string[] {
+    return this.found.toSorted((first, second) => first.line - second.line).map(({ text }) => text);
+  }
 
   /** Undefined if the data does not fit the schema. */
   check<Value>(schema: z.ZodType<Value>, data: unknown): Value | undefined {

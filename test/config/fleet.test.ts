@@ -42,6 +42,11 @@ describe("a config", () => {
     expect(() => parseConfig(CONFIG.replace(clean, typed), "forewarm.yaml")).toThrow(message);
   });
 
+  it("lists a target's mistakes in the order of their lines", () => {
+    const source = "targets:\n  - maxFloor: many\n    coverage: lots\n    capacity: some\n    hpa: a/b/c\n";
+    expect(() => parseConfig(source, "a.yaml")).toThrow(/^a\.yaml:2: .*\na\.yaml:3: .*\na\.yaml:4: .*\na\.yaml:5: .*$/);
+  });
+
   it("keeps the name, object and pool of a target that has a mistake, and the other targets", () => {
     expect(
       parseConfigLeniently(CONFIG.replace("coverage: 0.99", "coverage: lots"), "forewarm.yaml").targets,
