@@ -226,31 +226,60 @@ describe.skipIf(!plane)("with pods in the API server", () => {
     expect(await codesAfter(121)).toEqual(["not-ready"]);
   });
 
-  it("takes a LeaderWorkerSet's whole group as one replica", async () => {
+  async function leaderWorkerSet() {
     const scaleTargetRef = { apiVersion: "leaderworkerset.x-k8s.io/v1", kind: "LeaderWorkerSet", name: "llama" };
     const llama = await createWorkload({ autoscaler: hpaManifest({ scaleTargetRef }) });
     const { template } = DEPLOYMENT.spec;
     await llama.kubectl("delete", "deployment", "llama", "--cascade=foreground");
-    const pods = ["0", "0", "0", "1", "1", "1"].map((group, index) => ({
+    const { name, ...kind } = scaleTargetRef;
+    await llama.deploy({
+      ...kind,
+      metadata: { name },
+      spec: { leaderWorkerTemplate: { size: 3, workerTemplate: template } },
+    });
+    const podOf = (group: number, place: number) => ({
       apiVersion: "v1",
       kind: "Pod",
       metadata: {
-        name: `llama-${index}`,
-        labels: { "leaderworkerset.sigs.k8s.io/name": "llama", "leaderworkerset.sigs.k8s.io/group-index": group },
+        name: `llama-${group}-${place}`,
+        labels: {
+          "leaderworkerset.sigs.k8s.io/name": "llama",
+          "leaderworkerset.sigs.k8s.io/group-index": String(group),
+          "leaderworkerset.sigs.k8s.io/template-revision-hash": "same",
+          "controller-revision-hash": `group-${group}`,
+        },
       },
       spec: template.spec,
-    }));
-    const { name, ...kind } = scaleTargetRef;
-    await llama.deploy(
-      { ...kind, metadata: { name }, spec: { leaderWorkerTemplate: { size: 3, workerTemplate: template } } },
-      ...pods,
-    );
-    await llama.setPods((createdMs, index) => (index === 5 ? {} : readyAfter(createdMs, 0, 100 * (index + 1))));
-
+    });
     const { services, targets } = llama.connect();
-    const { target, workload } = await observe(services, targets[0]!, Date.now());
+    return {
+      ...llama,
+      addGroups: (...groups: number[]) =>
+        llama.deploy(...groups.flatMap((group) => [0, 1, 2].map((place) => podOf(group, place)))),
+      observe: () => observe(services, targets[0]!, Date.now()),
+    };
+  }
+
+  it("takes a LeaderWorkerSet's whole group as one replica", async () => {
+    const llama = await leaderWorkerSet();
+    await llama.addGroups(0, 1);
+    await llama.setPods((createdMs, index) => (index === 5 ? {} : readyAfter(createdMs, 0, 100 * (index + 1))));
+    const { target, workload } = await llama.observe();
     expect(workload!.replicas.map(({ readyMs }) => readyMs !== undefined)).toEqual([true, false]);
     expect(target.gpusPerReplica).toBe(6);
     expect(target.coldStartMs / 1000).toBeCloseTo(300, -1);
+  });
+
+  it("learns the 20 minutes that a LeaderWorkerSet's later groups take on fresh nodes", async () => {
+    const llama = await leaderWorkerSet();
+    await llama.addGroups(0);
+    // The API server sets creation times, in whole seconds, and the other groups must be younger.
+    const firstSecond = Math.floor(Date.now() / 1000);
+    await expect.poll(() => Math.floor(Date.now() / 1000)).toBeGreaterThan(firstSecond);
+    await llama.addGroups(1, 2);
+    await llama.setPods((createdMs, index) =>
+      index < 3 ? readyAfter(createdMs, 0, 300) : readyAfter(createdMs, 400, 1200),
+    );
+    expect((await llama.observe()).target.coldStartMs / MINUTE_MS).toBeCloseTo(20, 0);
   });
 });

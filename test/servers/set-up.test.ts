@@ -31,7 +31,9 @@ function scraped(model: string, days: number, generated = 300) {
     hpa: QUEUE_HPA,
     mix: () => ({ prompt: 1000, generated }),
   };
-  const demand = (hour: number) => ((hour >= 9 && hour < 11 ? 10 : 1) * 300) / generated;
+  // The daily peak ended five hours ago, whenever the test runs.
+  const hoursAgo = (hour: number) => (new Date(NOW_MS).getUTCHours() - hour + 24) % 24;
+  const demand = (hour: number) => ((hoursAgo(hour) > 5 && hoursAgo(hour) <= 7 ? 10 : 1) * 300) / generated;
   return createVllmFleet({ ...recipe, demand }).run(days * DAY_MS + 2 * HOUR_MS).series;
 }
 
