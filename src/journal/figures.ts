@@ -6,6 +6,8 @@ import type { DayTotals, Sums } from "./types.ts";
 /** What the journal shows for some days of some targets. A figure is null where nothing was recorded for it. */
 export interface Figures {
   recordedHours: number;
+  /** The part of that time in which demand and capacity were known. */
+  measuredHours: number;
   gpuHours: number | null;
   /** Of the targets that have a price. */
   cost: number | null;
@@ -51,6 +53,7 @@ export function figuresOf(days: readonly PricedDay[]): Figures {
   const isMeasured = total.measuredMinutes > 0;
   return {
     recordedHours: total.minutes / 60,
+    measuredHours: total.measuredMinutes / 60,
     gpuHours: total.minutes > 0 ? total.gpuHours : null,
     cost: costOf(days, (day) => day.gpuHours),
     unpricedGpuHours: sum(days, ({ gpuHourPrice, gpuHours }) => (gpuHourPrice === undefined ? gpuHours : 0)),

@@ -39,7 +39,7 @@ export interface Interval extends TimeRange {
   floor: number;
   running: number;
   ready: number;
-  /** Forewarm was only observing, or was not allowed to set the floor, so there is no saving to work out. */
+  /** Forewarm did not set the floor, or the floor had no effect, so there is no saving to work out. */
   isObserved: boolean;
 }
 

@@ -37,6 +37,12 @@ export interface Explanation {
 const USUAL_DELAY_MS = 5 * MINUTE_MS;
 const CHANGES_SHOWN = { before: 4, after: 3 };
 
+/** While a target is only observed, this is the floor that Forewarm would have set. */
+function floorBefore({ previous, applied, floor }: Entry, last: Entry | undefined): number | undefined {
+  const isOnlyReported = floor !== applied || (previous === applied && last?.floor !== last?.applied);
+  return isOnlyReported ? (last?.floor ?? floor) : previous;
+}
+
 function changesIn(entries: readonly Entry[]): FloorChange[] {
   const changes: FloorChange[] = [];
   let [last, lastApplied]: [Entry | undefined, number | undefined] = [undefined, undefined];
@@ -46,8 +52,7 @@ function changesIn(entries: readonly Entry[]): FloorChange[] {
       const cause = notices.find(({ code }) => code === "reverted" || code.startsWith("resting-"))?.code;
       changes.push({ timeMs, source: "other", from: lastApplied, to: previous, reason: cause ?? "edited" });
     }
-    // While a target is only observed, the floors that Forewarm would have set are listed.
-    const from = floor === applied ? previous : (last?.floor ?? floor);
+    const from = floorBefore(entry, last);
     const hasFailedOrRecovered = last !== undefined && (floor === undefined) !== (last.floor === undefined);
     if (from !== floor || source !== "tick" || hasFailedOrRecovered)
       changes.push({ timeMs, source, from, to: floor, reason });

@@ -30,7 +30,17 @@ export function withoutEmptyColumns({ head, rows, totals, firstNumber }: ReportT
 
 type Priced = Pick<Target, "currency" | "pool">;
 
-function savingSentences({ simulated }: Figures, targets: readonly Priced[], currency: string): string[] {
+/** A sentence about a part of the recorded time, unless that part is all of it. */
+function partOf(partHours: number, recordedHours: number, sentence: (part: string) => string): string[] {
+  const [part, whole] = [hours(partHours), hours(recordedHours)];
+  return part === whole ? [] : [sentence(`${part} of the ${whole} recorded hours`)];
+}
+
+function savingSentences(
+  { simulated, recordedHours }: Figures,
+  targets: readonly Priced[],
+  currency: string,
+): string[] {
   if (!simulated) return [];
   const { savedGpuHours, savedCost, earlierLateShare } = simulated;
   const isExtra = hours(savedGpuHours).startsWith("-");
@@ -39,6 +49,12 @@ function savingSentences({ simulated }: Figures, targets: readonly Priced[], cur
   const late = `With that set-up, ${percent(earlierLateShare)} of requests would have been late.`;
   return [
     `${isExtra ? "Extra cost" : "Saving"} against the earlier set-up (simulated): ${amount}. ${late}`,
+    ...partOf(
+      simulated.comparedHours,
+      recordedHours,
+      (part) =>
+        `This comparison covers ${part}. In the others, Forewarm's floor did not apply, or demand or capacity was unknown.`,
+    ),
     ...warmPoolNote(targets),
   ];
 }
@@ -46,7 +62,8 @@ function savingSentences({ simulated }: Figures, targets: readonly Priced[], cur
 /** Use, shortage and saving, a sentence or two each. */
 export function figureSentences(figures: Figures, targets: readonly Priced[]): string[] {
   const currency = targets[0]?.currency ?? DEFAULTS.currency;
-  const { gpuHours, cost, unpricedGpuHours, minutesShort, shortShare, lateShare } = figures;
+  const { recordedHours, measuredHours, gpuHours, cost, unpricedGpuHours, minutesShort, shortShare, lateShare } =
+    figures;
   if (gpuHours === null) return ["Nothing was recorded."];
   const short =
     minutesShort === 0
@@ -57,7 +74,9 @@ export function figureSentences(figures: Figures, targets: readonly Priced[]): s
     ...(cost !== null && unpricedGpuHours > 0
       ? [`Costs leave out ${hours(unpricedGpuHours)} GPU-hours that have no gpuHourPrice.`]
       : []),
-    ...(minutesShort === null ? [] : [short]),
+    ...(minutesShort === null
+      ? []
+      : [short, ...partOf(measuredHours, recordedHours, (part) => `Demand and capacity were known for only ${part}.`)]),
     ...savingSentences(figures, targets, currency),
   ];
 }

@@ -119,8 +119,8 @@ export function rangeNotes(report: RangeReport): string[] {
     const names = targets.filter((target) => test(figuresOfTargets([target]))).map(({ name }) => name);
     return names.length > 0 ? [sentence(nameList(names))] : [];
   };
-  const comparedHours = simulated?.comparedHours ?? 0;
-  const partial = `The saving covers ${hours(comparedHours)} of the ${hours(recordedHours)} recorded hours. In the others, Forewarm did not set the floor, or demand or capacity was unknown.`;
+  const noSaving =
+    "There is no saving to show, because Forewarm's floor did not apply, or demand or capacity was unknown.";
   return [
     ...(recordedHours > 0
       ? [
@@ -134,7 +134,7 @@ export function rangeNotes(report: RangeReport): string[] {
           "* Simulated: the same traffic under each autoscaler as Forewarm first found it. A negative saving is an extra cost.",
         ]
       : []),
-    ...(hours(comparedHours) === hours(recordedHours) ? [] : [partial]),
+    ...(recordedHours > 0 && !simulated ? [noSaving] : []),
     ...about(
       (figures) => figures.simulated?.usesStandIn,
       (names) => `A standard HPA was simulated for ${names}, because the earlier autoscaler cannot be modelled.`,

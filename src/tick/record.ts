@@ -3,6 +3,7 @@ import type { Pin } from "../floor/autoscaler.ts";
 import type { Notice } from "../floor/reasons.ts";
 import { type TargetResult, withNotices } from "../floor/result.ts";
 import { addTick } from "../journal/count.ts";
+import type { EarlierRun } from "../journal/earlier.ts";
 import { mergeEntries, resultEntry, tickEntry } from "../journal/entries.ts";
 import type { Entry, Recent } from "../journal/types.ts";
 import { saveHistory } from "../store/history.ts";
@@ -29,8 +30,8 @@ async function writeJournal(
   }
 }
 
-function counting(observation: Observation, result: TargetResult): (recent: Recent) => Recent {
-  return (recent) => addTick(recent, observation, tickEntry(observation, result));
+function counting(observation: Observation, result: TargetResult, inPool?: EarlierRun): (recent: Recent) => Recent {
+  return (recent) => addTick(recent, observation, tickEntry(observation, result), inPool);
 }
 
 function adding(entry: Entry): (recent: Recent) => Recent {
@@ -42,11 +43,12 @@ export async function record(
   services: Services,
   observation: Observation,
   result: TargetResult,
+  inPool?: EarlierRun,
 ): Promise<TargetResult> {
   const { target, history, stored, pods, nowMs } = observation;
   const notices = await Promise.all([
     history.toStore ? saveHistory(services.store, stored, { ...history.toStore, starts: pods.starts }, nowMs) : [],
-    writeJournal(services, target, (journal) => writeTick(journal, nowMs, counting(observation, result))),
+    writeJournal(services, target, (journal) => writeTick(journal, nowMs, counting(observation, result, inPool))),
   ]);
   return withNotices(result, notices.flat());
 }
@@ -61,8 +63,9 @@ export async function recordFailure(
   result: TargetResult,
   nowMs: number,
   observation?: Observation,
+  inPool?: EarlierRun,
 ): Promise<TargetResult> {
-  const add = observation ? counting(observation, result) : adding(resultEntry(result, "tick", nowMs));
+  const add = observation ? counting(observation, result, inPool) : adding(resultEntry(result, "tick", nowMs));
   await writeJournal(services, config, (journal) => writeTick(journal, nowMs, add));
   return result;
 }

@@ -4,13 +4,15 @@ import { expect, it } from "vitest";
 import { figuresOf } from "../../src/journal/figures.ts";
 import { withoutRepeatedMessages } from "../../src/journal/entries.ts";
 import { addSums } from "../../src/journal/totals.ts";
+import { figureSentences } from "../../src/report/figures.ts";
 import { ENTRIES } from "../../src/store/journal-format.ts";
 import { storeEntryName } from "../../src/autoscalers/kinds.ts";
 import { readJournal } from "../../src/store/journal-read.ts";
 import { failure } from "../../src/tick/each-target.ts";
+import { recordGroup } from "../../src/tick/pool-record.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { dayAndTime } from "../../src/wording.ts";
-import { memoryStore, recordTick, steadyDemand } from "../support/journal.ts";
+import { memoryStore, observationOf, recordTick, steadyDemand } from "../support/journal.ts";
 import { targetOf } from "../support/target.ts";
 
 const START_MS = Date.parse("2027-03-01T00:00Z");
@@ -134,10 +136,46 @@ it("counts the GPU-hours of ticks that read the pods but could not set the floor
   });
 });
 
-it("claims no saving for an object that Forewarm may not change", async () => {
+it.each([
+  ["may not change", { refusal: { code: "read-only", message: "No." } }],
+  ["cannot scale, because a person stopped it", { blocked: { code: "scaled-to-zero", message: "No." } }],
+])("claims no saving for an object that Forewarm %s", async (_, obstacle) => {
   const store = memoryStore();
-  for (const hour of [1, 2]) await tickAt(store, hour, { minimum: 5, refusal: { code: "read-only", message: "No." } });
+  for (const hour of [1, 2]) await tickAt(store, hour, { minimum: 5, ...obstacle });
   expect(figuresOf([await total(store)])).toMatchObject({ gpuHours: expect.closeTo(6), simulated: null });
+});
+
+it("claims no saving against more GPUs than a pool has", async () => {
+  const store = memoryStore();
+  const targets = ["llama", "qwen"].map((name) => ({ ...target, name, object: { ...target.object, name } }));
+  // Each has five replicas in a pool of ten, and demand for eight.
+  const results = targets.map(({ name }) => ({
+    name,
+    floor: 5,
+    notices: [],
+    reason: "forecast",
+    message: "",
+    pool: { name: "h100", gpus: 20, takenGpus: 0, wantedReplicas: 8, grantedReplicas: 5, shortGpus: 12 },
+  }));
+  for (const nowMs of [13, 14].map((hour) => START_MS + hour * HOUR_MS)) {
+    const observations = targets.map((each) =>
+      observationOf(each, nowMs, { running: 5, demand: steadyDemand(32, START_MS, 1440) }),
+    );
+    await recordGroup({ store }, { targets }, observations, results, nowMs);
+  }
+  const journals = await Promise.all(targets.map(({ object }) => readJournal({ store, object }, everything)));
+  expect(figuresOf(journals.flatMap(({ days }) => Object.values(days)))).toMatchObject({
+    gpuHours: expect.closeTo(20),
+    simulated: { savedGpuHours: expect.closeTo(0) },
+  });
+});
+
+it("says for how long demand was known, before it says that demand was never too high", async () => {
+  const store = memoryStore();
+  for (let hour = 0; hour <= 6; hour++) await tickAt(store, hour, { demand: steadyDemand(6, START_MS, 120) });
+  expect(figureSentences(figuresOf([await total(store)]), [target]).join(" ")).toMatch(
+    /never above the ready capacity\. Demand and capacity were known for only 2 of the 5 recorded hours\..*covers 2 of the 5/,
+  );
 });
 
 it("gives late requests as a share of requests, and not of time", async () => {

@@ -37,7 +37,7 @@ it("says that the GPU-hours of a warm pool do not change the bill", () => {
 
 it("says what the totals leave out", () => {
   const text = textOf(report);
-  expect(text).toContain("The saving covers 48 of the 72 recorded hours.");
+  expect(text).toContain("This comparison covers 48 of the 72 recorded hours.");
   expect(text).toContain("Costs leave out watched.");
   expect(text).toContain("Costs leave out 72 GPU-hours that have no gpuHourPrice.");
   expect(text).toContain("No record for big, small, watched on 2027-02-27 to 2027-02-28, 2027-03-02.");

@@ -29,3 +29,11 @@ it("gives the object's floor, and not the one that Forewarm did not set", () => 
     "the floor was 2. Forewarm would have set 9, but",
   );
 });
+
+it("lists the falls as well as the rises of a floor that is only observed", () => {
+  const entries = [1, 3, 1].map((floor, index) => tick(`03:0${index}`, { floor, previous: 1, applied: 1 }));
+  expect(explainFloor(targetOf(), entries, entries.at(-1).timeMs).before).toMatchObject([
+    { from: 1, to: 3 },
+    { from: 3, to: 1 },
+  ]);
+});

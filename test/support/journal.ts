@@ -24,15 +24,21 @@ export const steadyDemand = (rps: number, startMs: number, minutes: number) => (
 
 const scaling = { metrics: [{ name: "requests_per_second", perReplica: 4 }] };
 
-/** Records a tick that found `running` ready replicas and kept the floor. `minimum` is the user's own value. */
-export function recordTick(store, target, nowMs: number, { running = 3, minimum = 1, demand, result, refusal } = {}) {
-  const observation = {
+/** What a tick sees that finds `running` ready replicas. `minimum` is the user's own value. */
+export function observationOf(target, nowMs: number, { running = 3, minimum = 1, demand, refusal, blocked }) {
+  return {
     target,
     nowMs,
-    autoscaler: { value: minimum, lowest: 1, maximum: 20, notices: [], live: { scaling }, refusal },
+    autoscaler: { value: minimum, lowest: 1, maximum: 20, notices: [], live: { scaling }, refusal, blocked },
     workload: { replicas: Array.from({ length: running }, () => ({ readyMs: 0 })) },
     history: { demand },
   };
+}
+
+/** Records such a tick, which kept the floor. */
+export function recordTick(store, target, nowMs: number, { result, ...seen } = {}) {
+  const observation = observationOf(target, nowMs, seen);
+  const running = observation.workload.replicas.length;
   const floor = { floor: running, previous: running, applied: running, reason: "forecast", message: "Needed." };
   if (result?.floor === null) return recordFailure({ store }, target, result, nowMs, observation);
   return record({ store }, observation, { name: target.name, status: "ok", notices: [], ...floor, ...result });
