@@ -1,6 +1,7 @@
 import { describeObject } from "../src/autoscalers/kinds.ts";
 import { TARGET_ANNOTATION } from "../src/config/annotation.ts";
 import type { Config } from "../src/config/resolve.ts";
+import { TargetError } from "../src/errors.ts";
 import { otherOwner } from "../src/floor/ownership.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { Ticker } from "../src/kubernetes/ticker.ts";
@@ -8,7 +9,7 @@ import { objectOf, type ObjectReference, type TargetConfig } from "../src/target
 import { eachTarget } from "../src/tick/each-target.ts";
 import { listTargets } from "../src/tick/list-targets.ts";
 import type { Services } from "../src/tick/services.ts";
-import { restore } from "./restore.ts";
+import { checkRestore, restore } from "./restore.ts";
 
 export interface Handover {
   current: Config;
@@ -30,16 +31,29 @@ async function isDiscoveredNext(
   );
 }
 
+function isObstacle({ status, reason }: TargetResult): boolean {
+  return status === "failed" && reason !== "not-found";
+}
+
+/** Checks every target before any is restored, so that a release that is refused changes no floor and ends no pin. */
+async function findObstacles(services: Services, targets: TargetConfig[], nowMs: number): Promise<TargetResult[]> {
+  const checked = await eachTarget(targets, async (target) => {
+    const { error } = target;
+    if (error && error.code !== "bad-config") throw new TargetError(error.code, error.message);
+    const autoscaler = await services.cluster.read(objectOf(target));
+    const objection = otherOwner(autoscaler, nowMs)
+      ? undefined
+      : await checkRestore(services, target, autoscaler, nowMs);
+    if (objection) throw new TargetError(objection.code, objection.message);
+  });
+  return checked.filter((result) => result !== undefined).filter(isObstacle);
+}
+
 /** A floor that another install owns is left to that install. */
-async function releaseOne(
-  services: Services,
-  target: TargetConfig,
-  force: boolean,
-  nowMs: number,
-): Promise<TargetResult> {
+async function releaseOne(services: Services, target: TargetConfig, nowMs: number): Promise<TargetResult> {
   const autoscaler = await services.cluster.read(objectOf(target)).catch(() => undefined);
   const owner = autoscaler && otherOwner(autoscaler, nowMs);
-  if (!owner) return (await restore(services, [target], { force }, nowMs))[0]!;
+  if (!owner) return (await restore(services, [target], { force: true }, nowMs))[0]!;
   return {
     name: target.name,
     status: "ok",
@@ -58,7 +72,8 @@ async function endLeases({ cluster }: Services, config: Config): Promise<void> {
   });
 }
 
-/** * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one could
+/**
+ * Restores the targets that the next config drops, while their RBAC still exists. Ticks are stopped first, or one could
  * raise a floor again. They are then resumed without those targets, because the upgrade may still fail and the other
  * floors must keep moving. If a target cannot be released, it stays in the config.
  */
@@ -81,8 +96,10 @@ export async function release(
     if (!current.targets.some(isDropped) && droppedEntries.length === 0) return { results: [], isReleased: true };
     await ticker.stop();
     const dropped = (await listTargets(cluster, current, droppedEntries)).filter(isDropped);
-    const results = await eachTarget(dropped, (target) => releaseOne(services, target, force, now()));
-    const isReleased = force || results.every(({ status, reason }) => status !== "failed" || reason === "not-found");
+    const obstacles = force ? [] : await findObstacles(services, dropped, now());
+    if (obstacles.length > 0) return { results: obstacles, isReleased: false };
+    const results = await eachTarget(dropped, (target) => releaseOne(services, target, now()));
+    const isReleased = force || !results.some(isObstacle);
     if (isReleased)
       await ticker.forget(
         dropped.map(objectOf),

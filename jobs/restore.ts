@@ -1,4 +1,6 @@
+import type { Autoscaler } from "../src/floor/autoscaler.ts";
 import { userValueOf } from "../src/floor/ownership.ts";
+import type { Notice } from "../src/floor/reasons.ts";
 import { decideRestore, declined } from "../src/floor/restore.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { TargetConfig } from "../src/target.ts";
@@ -10,6 +12,17 @@ import type { Services } from "../src/tick/services.ts";
 
 const ADVICE = "Restore at a quieter time, set the minimum yourself, or add --force.";
 
+/** Why the floor should not be restored now, if there is a reason. */
+export async function checkRestore(
+  services: Services,
+  config: TargetConfig,
+  autoscaler: Autoscaler,
+  nowMs: number,
+): Promise<Notice | undefined> {
+  const cut = await checkCut(services, config, autoscaler, userValueOf(autoscaler) ?? 0, nowMs);
+  return cut === undefined ? undefined : { code: "restore-declined", message: `${cut} ${ADVICE}` };
+}
+
 /** Puts each floor back to the user's value, and removes Forewarm's state. */
 export function restore(
   services: Services,
@@ -19,10 +32,8 @@ export function restore(
 ): Promise<TargetResult[]> {
   return eachTarget(configs, async (config) => {
     const result = await applyByHand(services, config, nowMs, async (autoscaler) => {
-      const cut = force ? undefined : await checkCut(services, config, autoscaler, userValueOf(autoscaler) ?? 0, nowMs);
-      return cut
-        ? declined(autoscaler, { code: "restore-declined", message: `${cut} ${ADVICE}` })
-        : decideRestore(autoscaler);
+      const objection = force ? undefined : await checkRestore(services, config, autoscaler, nowMs);
+      return objection ? declined(autoscaler, objection) : decideRestore(autoscaler);
     });
     return recordCommand(services, config, result, nowMs, "restore");
   });

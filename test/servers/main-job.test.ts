@@ -1,14 +1,19 @@
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { liveServices } from "../../cli/adapters.ts";
 import { pin } from "../../jobs/pin.ts";
+import { release } from "../../jobs/release.ts";
 import { restore } from "../../jobs/restore.ts";
 import { unpin } from "../../jobs/unpin.ts";
+import { parseConfig } from "../../src/config/load.ts";
+import { openTicker } from "../../src/kubernetes/ticker.ts";
 import { generateTraffic } from "../../src/demo/traffic.ts";
 import { alignDown, DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { startPrometheus } from "../stack/prometheus.ts";
 import { forewarm } from "../support/cli.ts";
 import { serve } from "../support/http.ts";
 import { requestCounters } from "../support/traffic.ts";
-import { createWorkload, hpaManifest, plane, RUN_RULES, STORE_RULE } from "./workload.ts";
+import { connectAs, createWorkload, hpaManifest, plane, RUN_RULES, STORE_RULE } from "./workload.ts";
 
 // A daily peak of 30 req/s that lasts two hours and next starts 10 to 15 minutes from now.
 const PEAK_MS = alignDown(Date.now(), 5 * MINUTE_MS) + 15 * MINUTE_MS;
@@ -192,6 +197,23 @@ describe.skipIf(!plane)("with four weeks of vLLM counters in Prometheus", () => 
     expect(await llama.floor()).toBe(floor);
     expect((await forewarm([...all, "--force"], { KUBECONFIG: plane.adminKubeconfig })).exitCode).toBe(0);
     expect(await llama.floor()).toBe(1);
+  });
+
+  it("changes no other floor or pin when a release is declined", async () => {
+    const [busy, pinned] = [await workload(), await createWorkload()];
+    await busy.tick(DURING_MS);
+    const other = pinned.connect();
+    await pin(other.services, other.targets, { replicas: 6, lengthMs: HOUR_MS }, DURING_MS);
+    const config = parseConfig(readFileSync(busy.configFile, "utf8"), "forewarm.yaml");
+    const current = { ...config, targets: [{ ...other.targets[0], name: "pinned" }, ...config.targets] };
+    const admin = connectAs(plane.adminKubeconfig);
+    const ticker = openTicker({ ...admin, ownNamespace: busy.namespace }, "forewarm");
+    const services = { ...liveServices(current, async () => admin), ticker };
+    expect(await release(services, { current, next: undefined, force: false }, () => DURING_MS)).toMatchObject({
+      isReleased: false,
+      results: [{ name: "llama", reason: "restore-declined" }],
+    });
+    expect(await pinned.tick(DURING_MS)).toMatchObject({ previous: 6, reason: "pinned" });
   });
 
   it("declines a pin that would remove replicas that the load needs, unless forced", async () => {
