@@ -15,19 +15,25 @@ export async function sendAlerts(
   { config, services, targets }: Configured,
   results: TargetResult[],
   nowMs: number,
+  listedWhole: TargetConfig[],
 ): Promise<void> {
   try {
     const slack = slackFromEnvironment(config);
     if (!slack) return;
     const { noteAlerts, postAlerts } = await import("../src/notify/alerts.ts");
-    await noteAlerts(services.store, targets, results, nowMs);
+    await noteAlerts(services.store, targets, results, nowMs, listedWhole);
     await postAlerts({ ...services, slack });
   } catch (error) {
     warnOfAlerts(error);
   }
 }
 
-export async function pushMetrics(targets: TargetConfig[], results: TargetResult[], nowMs: number): Promise<void> {
+export async function pushMetrics(
+  targets: TargetConfig[],
+  results: TargetResult[],
+  nowMs: number,
+  listedWhole: TargetConfig[],
+): Promise<void> {
   try {
     const url = urlVariable("PUSHGATEWAY_URL", "http", "https");
     if (!url) return;
@@ -35,10 +41,10 @@ export async function pushMetrics(targets: TargetConfig[], results: TargetResult
       import("../src/metrics/push.ts"),
       import("../src/metrics/snapshot.ts"),
     ]);
-    await push(
-      url,
-      results.map((result, index) => snapshotOf(targets[index]!, result, nowMs)),
-    );
+    await push(url, [
+      ...results.map((result, index) => snapshotOf(targets[index]!, result, nowMs)),
+      ...listedWhole.map(({ name }) => ({ target: name, status: "ok" as const, problem: "none", values: {} })),
+    ]);
   } catch (error) {
     log.warn(`Metrics were not pushed: ${messageOf(error).slice(0, 200)}. Check PUSHGATEWAY_URL.`);
   }

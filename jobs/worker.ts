@@ -2,12 +2,17 @@ import type { Config, DiscoverEntry } from "../src/config/resolve.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import { everyPattern, type Recurring } from "../src/queue/schedulers.ts";
 import type { TargetConfig } from "../src/target.ts";
-import { listTargets, reportFailures } from "../src/tick/list-targets.ts";
+import { listedWhole, listTargets, reportFailures } from "../src/tick/list-targets.ts";
 import type { Services } from "../src/tick/services.ts";
 import { HOUR_MS, MINUTE_MS } from "../src/time.ts";
 import { run } from "./run.ts";
 
-export type AfterRun = (targets: TargetConfig[], results: TargetResult[], nowMs: number) => Promise<void>;
+export type AfterRun = (
+  targets: TargetConfig[],
+  results: TargetResult[],
+  nowMs: number,
+  listedWhole: TargetConfig[],
+) => Promise<void>;
 
 /** What one recurring job ticks: a pool, a namespace outside any pool, or a single target. */
 interface Unit {
@@ -43,7 +48,10 @@ export function tickJobs(services: Services, config: Config, afterRun: AfterRun)
       const discovered = (await listTargets(services.cluster, config, unit.discover)).slice(config.targets.length);
       const targets = [...unit.targets, ...discovered];
       const results = await run(services, targets, nowMs);
-      await Promise.all([afterRun(targets, results, nowMs), reportFailures(services.cluster, targets, results, nowMs)]);
+      await Promise.all([
+        afterRun(targets, results, nowMs, listedWhole(config, discovered, unit.discover)),
+        reportFailures(services.cluster, targets, results, nowMs),
+      ]);
       const passing = results.find(({ reason }) => reason === "cluster-unavailable" || reason === "conflict");
       if (passing) throw new Error(passing.message);
     },

@@ -84,6 +84,8 @@ export interface TargetConfig {
   maxFloor?: number | undefined;
   /** Set only for a discovered target: the most that any setting or pin may ask for. It may be infinite. */
   floorLimit?: number | undefined;
+  /** Set if an annotation asks for more than its namespace allows. The target still runs, within the limits. */
+  overLimit?: Notice | undefined;
   /** The UID of the object whose annotation describes this target. */
   annotatedUid?: string | undefined;
   observe: boolean;

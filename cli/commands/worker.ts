@@ -50,14 +50,17 @@ async function work(setup: Configured, listen: string): Promise<void> {
 
   const queue = connectQueue({ redisUrl, name: queueName(), now: Date.now, warn: (message) => log.warn(message) });
   const failures = failureCounter();
-  const afterRun: AfterRun = async (ticked, results, nowMs) => {
+  const afterRun: AfterRun = async (ticked, results, nowMs, listedWhole) => {
     const shared = results.map((result, index) => {
       logResult(result);
       const snapshot = snapshotOf(ticked[index]!, result, nowMs);
       if (result.status === "failed") failures.inc({ target: result.name, reason: snapshot.problem });
       return queue.share(snapshot);
     });
-    await Promise.all([...shared, slack && noteAlerts(services.store, ticked, results, nowMs).catch(warnOfAlerts)]);
+    await Promise.all([
+      ...shared,
+      slack && noteAlerts(services.store, ticked, results, nowMs, listedWhole).catch(warnOfAlerts),
+    ]);
   };
   queue.start([
     ...tickJobs(services, config, afterRun),

@@ -6,7 +6,7 @@ import { unpin } from "../../jobs/unpin.ts";
 import { TargetError, UsageError } from "../../src/errors.ts";
 import type { TargetResult } from "../../src/floor/result.ts";
 import { defaultConfig } from "../../src/target.ts";
-import { reportFailures } from "../../src/tick/list-targets.ts";
+import { listedWhole, reportFailures } from "../../src/tick/list-targets.ts";
 import { liveServices } from "../adapters.ts";
 import { pushMetrics, sendAlerts } from "../after-run.ts";
 import { type Configured, loadFleet } from "../configured.ts";
@@ -37,9 +37,10 @@ export async function runCommand(options: CommonOptions): Promise<number> {
   const nowMs = Date.now();
   const results = await run(services, targets, nowMs, { fleet, onResult: logUnlessTerminal });
   const exitCode = printResults(results, options);
+  const listed = listedWhole(config, fleet);
   await Promise.all([
-    sendAlerts({ config, services, targets }, results, nowMs),
-    pushMetrics(targets, results, nowMs),
+    sendAlerts({ config, services, targets }, results, nowMs, listed),
+    pushMetrics(targets, results, nowMs, listed),
     reportFailures(services.cluster, targets, results, nowMs),
   ]);
   const isAllWrong = results.length > 0 && results.every(({ reason }) => reason === "bad-config");

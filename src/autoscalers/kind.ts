@@ -28,7 +28,7 @@ export const kubernetesObject = z.object({
       )
       .default([]),
   }),
-  spec: z.unknown(),
+  spec: z.unknown().optional(),
   status: z.unknown().optional(),
 });
 export type KubernetesObject = z.output<typeof kubernetesObject>;

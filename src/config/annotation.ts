@@ -68,10 +68,11 @@ export function failedTarget(
   object: ObjectReference,
   entry: DiscoverEntry,
   top: Inherited,
-  error: Notice,
+  error: Notice | undefined,
 ): TargetConfig {
-  const defaults = { ...top.defaults, pool: limitsOf(entry, top).pool };
-  return { ...brokenTarget({}, { ...top, defaults }, identityOf(object).name!), object, error };
+  const { pool, maxFloor: floorLimit } = limitsOf(entry, top);
+  const defaults = { ...top.defaults, pool };
+  return { ...brokenTarget({}, { ...top, defaults }, identityOf(object).name!), object, floorLimit, error };
 }
 
 function readAnnotation(
@@ -88,23 +89,27 @@ function readAnnotation(
   // Helm and kubectl users often write "true" to opt in.
   const own = mistakes.check(settingsSchema, yaml.data === true ? {} : yaml.data) ?? {};
   checkSources(own, mistakes.add);
-  if (limits) checkLimits(own, limits, mistakes.add);
+  // A limit may have been lowered under a running target. If that stopped its ticks, its floor would stay above the limit.
+  const excesses = new Mistakes(yaml);
+  if (limits) checkLimits(own, limits, excesses.add);
   const settings = {
     model: top.defaults?.model ?? [],
-    priority: limits?.priority,
     ...own,
+    priority: limits ? Math.min(own.priority ?? Infinity, limits.priority) : own.priority,
     pool: limits?.pool,
     query: undefined,
   };
   const defaults = { ...top.defaults, arrivals: undefined };
   const target = resolveTarget({ ...settings, ...identityOf(object) }, { ...top, defaults }, mistakes.add);
-  if (mistakes.messages.length > 0) throw new UsageError(mistakes.messages.join("\n"));
+  if (mistakes.messages.length > 0) throw new UsageError([...mistakes.messages, ...excesses.messages].join("\n"));
   const [floorLimit, demand] = [limits?.maxFloor ?? Infinity, target.demand as ModelDemand];
   const maxFloor = Math.min(target.maxFloor ?? Infinity, floorLimit);
   return {
     ...target,
     demand: { ...demand, ownNamespaceOnly: true },
     floorLimit,
+    overLimit: excesses.messages.length > 0 ? { code: "bad-config", message: excesses.messages.join("\n") } : undefined,
+    minReplicas: Math.min(target.minReplicas, floorLimit),
     maxFloor: maxFloor < Infinity ? maxFloor : undefined,
   };
 }
@@ -116,7 +121,8 @@ export function checkAnnotation(
   entry: DiscoverEntry | undefined,
   top: Inherited,
 ): void {
-  readAnnotation(text, object, entry && limitsOf(entry, top), top);
+  const { overLimit } = readAnnotation(text, object, entry && limitsOf(entry, top), top);
+  if (overLimit) throw new UsageError(overLimit.message);
 }
 
 /** The target that an annotation describes. If the annotation is wrong, the target has `error` set. */

@@ -89,7 +89,7 @@ export interface Autoscaler {
   blocked?: Notice | undefined;
   /** Set when raising the floor would do harm or be undone, so that the object is only read. */
   refusal?: Notice | undefined;
-  /** These apply only while the workload has no replicas. */
+  /** These apply only while the workload is scaled to zero. */
   blockedAtZero?: Notice | undefined;
   refusalAtZero?: Notice | undefined;
   otherInstall?: Lease | undefined;
@@ -126,10 +126,10 @@ const REACTION_MS = 2 * MINUTE_MS;
 /** Used where there is no object to read: the resting floor is 1, and there is no maximum. */
 export const DEFAULT_AUTOSCALER: Autoscaler = { value: 1, lowest: 1, maximum: Infinity, notices: [] };
 
-/** Applies the conditions that depend on whether the workload has any replicas. */
+/** Applies the conditions that depend on whether the workload is scaled to zero. */
 export function withReplicaCount(autoscaler: Autoscaler, workload: Workload | undefined): Autoscaler {
   const { blocked, blockedAtZero, refusal, refusalAtZero } = autoscaler;
-  if (workload?.replicas.length !== 0) return autoscaler;
+  if (workload?.desiredReplicas !== 0) return autoscaler;
   return { ...autoscaler, blocked: blocked ?? blockedAtZero, refusal: refusal ?? refusalAtZero };
 }
 

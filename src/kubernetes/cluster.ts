@@ -6,7 +6,7 @@ import { call, type Kubernetes } from "./api.ts";
 import { type Install, readAutoscaler, settle, writeFloor } from "./autoscaler.ts";
 import { listAutoscalers } from "./discover.ts";
 import { emitEvent } from "./events.ts";
-import { parseQuantity, readObject } from "./objects.ts";
+import { parseQuantity, readFields, readObject } from "./objects.ts";
 import { listQuotas, readQuota } from "./quota.ts";
 import { hasPod, readWorkload } from "./workload.ts";
 
@@ -24,6 +24,10 @@ async function readUserName(api: Kubernetes): Promise<string> {
 export function kubernetesCluster(api: Kubernetes, install: Install): Cluster {
   return {
     read: async (reference) => readAutoscaler(api, install, reference, await readObject(api, reference)),
+    async readFloor(reference) {
+      const { value, defaultValue, workload } = readFields(reference, await readObject(api, reference));
+      return { floor: value ?? defaultValue ?? 0, workload };
+    },
     list: (namespace) => listAutoscalers(api, install, namespace),
     readWorkload: ({ workload }) => readWorkload(api, workload),
     hasPod: (namespace, name) => hasPod(api, namespace, name),

@@ -19,22 +19,26 @@ function closeClaim(ledger: Ledger, id: string, isDelivered: boolean): void {
   if (!isDelivered) ledger.unsent = [...claim.alerts, ...ledger.unsent].slice(-MAX_UNSENT);
 }
 
+const HEALTHY: Omit<TargetResult, "name"> = { status: "ok", floor: 0, reason: "unchanged", message: "", notices: [] };
+
 /** Queues the alerts that started or cleared in a run, and those of a run that died while posting. */
 export async function noteAlerts(
   store: Store,
   targets: readonly TargetConfig[],
   results: readonly TargetResult[],
   nowMs: number,
+  listedWhole: readonly TargetConfig[] = [],
 ): Promise<void> {
+  const all = [...results, ...listedWhole.map(({ name }) => ({ name, ...HEALTHY }))];
   await editLedger(store, (ledger) => {
     for (const claim of ledger.alertClaims ?? []) {
       claim.seenMs ??= nowMs;
       if (nowMs - claim.seenMs >= CLAIM_TIMEOUT_MS) closeClaim(ledger, claim.id, false);
     }
-    const fresh = targets.flatMap((target, index) => {
+    const fresh = [...targets, ...listedWhole].flatMap((target, index) => {
       // A target with a mistake in its config may name no object.
       const key = target.object ? describeObject(target.object) : target.name;
-      const { tracked, news } = trackAlerts(ledger.alerts[key] ?? {}, results[index]!, nowMs);
+      const { tracked, news } = trackAlerts(ledger.alerts[key] ?? {}, all[index]!, nowMs);
       if (Object.keys(tracked).length > 0) ledger.alerts[key] = tracked;
       else delete ledger.alerts[key];
       return news;

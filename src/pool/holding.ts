@@ -1,20 +1,25 @@
 import type { Workload } from "../floor/workload.ts";
+import type { TargetConfig } from "../target.ts";
 
 /** What a target has of its pool, in replicas. */
 export interface Holding {
-  /** On a node, ready or not. */
+  /** The desired replicas that are on a node, ready or not. */
   held: number;
   /** Those, and the ones that wait for a node or for quota. */
   asked: number;
+  /** A rolling update's replicas beyond the desired count. */
+  surge: number;
   draining: number;
 }
 
 export function holdingOf({ replicas, desiredReplicas, drainingReplicas, quotaRefusal }: Workload): Holding {
-  // A rolling update asks for a pod beyond the desired count, which a full quota refuses.
-  const existing = replicas.length + (quotaRefusal === undefined ? 0 : 1);
+  const placed = replicas.filter(({ unschedulable }) => unschedulable === undefined).length;
+  // A pod that a quota refuses does not exist.
+  const wanted = replicas.length + (quotaRefusal === undefined ? 0 : 1);
   return {
-    held: replicas.filter(({ unschedulable }) => unschedulable === undefined).length,
-    asked: Math.max(existing, desiredReplicas),
+    held: Math.min(placed, desiredReplicas),
+    asked: desiredReplicas,
+    surge: Math.max(0, wanted - desiredReplicas),
     draining: drainingReplicas,
   };
 }
@@ -22,4 +27,9 @@ export function holdingOf({ replicas, desiredReplicas, drainingReplicas, quotaRe
 /** The replicas that a ResourceQuota charges for. It charges for a pod from its creation until it is gone. */
 export function chargedReplicas({ replicas, drainingReplicas }: Workload): number {
   return replicas.length + drainingReplicas;
+}
+
+/** A team can set any minimum on its own autoscaler. Beyond its namespace's limit, only real pods count in a pool. */
+export function countedFloor({ floorLimit = Infinity }: TargetConfig, floor: number, held = 0): number {
+  return Math.min(floor, Math.max(floorLimit, held));
 }

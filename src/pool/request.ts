@@ -6,12 +6,14 @@ export interface Request {
   base: number;
   /** The highest floor that its caps allow. */
   limit: number;
-  /** Replicas that hold GPUs now, ready or not. */
+  /** Replicas that hold GPUs now, ready or not, without those of `surge`. */
   held: number;
   /** Replicas that keep their GPUs whatever the floor is, such as those that an HPA holds above it. */
   fixed: number;
   /** Replicas that its autoscaler asks for above the floor, including those that wait for GPUs. */
   asked: number;
+  /** The extra replicas of a rolling update, which run or wait for GPUs. Spare replicas make room for them. */
+  surge: number;
   /** Replicas that it holds, or that its present floor has already asked for. */
   committed: number;
   /** Replicas that are shutting down, and still hold GPUs. */

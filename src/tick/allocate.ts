@@ -44,19 +44,22 @@ function isOnlyObserved({ observation: { target, autoscaler, nowMs } }: Member):
 /** A pod that is needed, and finds no node or is refused, shows that the pool has fewer usable GPUs than its size says. */
 function hasStuckPod(
   { observation: { workload, pods, nowMs } }: Member,
-  { held, wanted, base, asked }: Request,
+  { held, wanted, base, asked, surge }: Request,
 ): boolean {
   const isStuck = workload?.replicas.some(
     ({ unschedulable, createdMs }) => unschedulable !== undefined && nowMs - createdMs > pods.nodeWaitMs,
   );
-  return (isStuck === true || workload?.quotaRefusal !== undefined) && held < Math.max(wanted, base, asked);
+  return (
+    (isStuck === true || workload?.quotaRefusal !== undefined) && (surge > 0 || held < Math.max(wanted, base, asked))
+  );
 }
 
 function budgetOf({ pool, gpus, takenGpus, unknown }: Supply, requests: Request[], isStuck: boolean): Budget {
   // What the members have already is safe to share out, however large the pool is.
   const free = unknown ? gpusOf(requests, ({ committed }) => committed) : Math.max(0, gpus - takenGpus);
   const usable = isStuck ? gpusOf(requests, ({ held, draining }) => held + draining) : free;
-  return { gpus: free, warmGpus: pool.spare === "warm" ? Math.min(free, usable) : 0 };
+  const warmGpus = Math.max(0, Math.min(free, usable) - gpusOf(requests, ({ surge }) => surge));
+  return { gpus: free, warmGpus: pool.spare === "warm" ? warmGpus : 0 };
 }
 
 function withShortage(granted: (Granted & { grant: { pool: PoolShare } })[]): Granted[] {
@@ -78,8 +81,8 @@ function sharePool(members: readonly Member[], supply: Supply): Granted[] {
   const isTrial = members.every(isOnlyObserved);
   const requests = members.map((member, index) => {
     const request = ideal[index]!;
-    if (member.observation.autoscaler.blocked) return asItStands(request, request.held);
-    return isOnlyObserved(member) && !isTrial ? asItStands(request, request.committed) : request;
+    if (member.observation.autoscaler.blocked) return asItStands(request, request.held, request.held);
+    return isOnlyObserved(member) && !isTrial ? asItStands(request, request.committed, 0) : request;
   });
   const isStuck = members.some((member, index) => hasStuckPod(member, requests[index]!));
   const budget = budgetOf(supply, requests, isStuck);

@@ -4,7 +4,7 @@ import { describeObject, KINDS } from "../autoscalers/kinds.ts";
 import { annotatedTarget, failedTarget, TARGET_ANNOTATION } from "../config/annotation.ts";
 import type { Config, DiscoverEntry } from "../config/resolve.ts";
 import { noticeOf } from "../errors.ts";
-import { NOTICE_STATUS } from "../floor/reasons.ts";
+import { type Notice, NOTICE_STATUS } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
 import type { TargetConfig } from "../target.ts";
 import { alignDown, HOUR_MS, SECOND_MS } from "../time.ts";
@@ -54,9 +54,24 @@ function targetsIn(
     )
     .toSorted((first, second) => Number(second.isOwn) - Number(first.isOwn))
     .map((listed, index) => toTarget(listed, entry, config, index));
-  // One failing target stands for those that could not be listed.
-  const placeholder = { kind: KINDS[0]!.name, namespace: entry.namespace, name: "discovery" };
-  return failure ? [...targets, failedTarget(placeholder, entry, config.inherited, failure)] : targets;
+  return failure ? [...targets, listingTarget(config, entry, failure)] : targets;
+}
+
+/** One failing target stands for those of a namespace that could not be listed. */
+function listingTarget(config: Config, entry: DiscoverEntry, failure?: Notice): TargetConfig {
+  const object = { kind: KINDS[0]!.name, namespace: entry.namespace, name: "discovery" };
+  return failedTarget(object, entry, config.inherited, failure);
+}
+
+/** The stand-ins of the namespaces that were listed whole, so that the alerts of an earlier failure can be cleared. */
+export function listedWhole(
+  config: Config,
+  listed: readonly TargetConfig[],
+  entries = config.discover,
+): TargetConfig[] {
+  return entries
+    .map((entry) => listingTarget(config, entry))
+    .filter(({ name }) => !listed.some((target) => target.name === name));
 }
 
 /** The config's targets, then those that are discovered in the namespaces of `entries`. */

@@ -56,7 +56,7 @@ export async function observe(
     pods,
     history,
     stored,
-    notices: [...stored.notices, ...notices, ...history.notices],
+    notices: [...(config.overLimit ? [config.overLimit] : []), ...stored.notices, ...notices, ...history.notices],
   };
 }
 

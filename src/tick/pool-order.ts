@@ -1,5 +1,6 @@
 import { sum } from "d3-array";
 import type { TargetResult } from "../floor/result.ts";
+import { countedFloor } from "../pool/holding.ts";
 import type { Granted, Supply } from "../pool/types.ts";
 import { allocate } from "./allocate.ts";
 import { eachTarget } from "./each-target.ts";
@@ -30,7 +31,7 @@ export async function lowerThenRaise(
   const lowered = await eachMember(lowering, job);
   const kept = lowering.map(({ observation, grant }, index) => {
     const { gpusPerReplica = 0, grantedReplicas = 0 } = grant.pool ?? {};
-    const floor = lowered[index]!.applied ?? observation.autoscaler.value ?? 0;
+    const floor = countedFloor(observation.target, lowered[index]!.applied ?? observation.autoscaler.value ?? 0);
     return { gpus: gpusPerReplica * Math.max(floor, grantedReplicas), isTooHigh: floor > grantedReplicas };
   });
   const raises =

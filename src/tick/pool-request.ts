@@ -1,6 +1,6 @@
 import { max } from "d3-array";
 import { floorsInEffect } from "../floor/autoscaler.ts";
-import { holdingOf } from "../pool/holding.ts";
+import { countedFloor, holdingOf } from "../pool/holding.ts";
 import type { Request } from "../pool/request.ts";
 import type { Member } from "../pool/types.ts";
 import { expectedLateRps } from "../forecast/sizing.ts";
@@ -14,7 +14,7 @@ const DOUBLING_COLD_START_MS = 5 * MINUTE_MS;
 const LONGEST_LAG_MS = 5 * MINUTE_MS;
 
 type Needs = Pick<Request, "load" | "expected" | "wanted" | "isBlind" | "plausiblePeak" | "lateWith">;
-type Holdings = Pick<Request, "held" | "fixed" | "asked" | "committed" | "draining">;
+type Holdings = Pick<Request, "held" | "fixed" | "asked" | "surge" | "committed" | "draining">;
 
 /** The floor that `decide` would choose for a grant of this size. So every rule and cap of the floor applies here too. */
 function floorFor({ observation, proposal }: Member, replicas: number): number {
@@ -49,32 +49,36 @@ function needsOf(
 }
 
 function holdingsOf({ observation, heldReplicas }: Member): Holdings {
-  const { autoscaler, workload, nowMs } = observation;
+  const { target, autoscaler, workload, nowMs } = observation;
   const floor = autoscaler.value ?? 0;
-  const assumed = heldReplicas ?? floor;
-  const pods = heldReplicas === undefined ? workload : undefined;
-  const { held, asked, draining } = pods ? holdingOf(pods) : { held: assumed, asked: assumed, draining: 0 };
-  const highestFloor = Math.max(...floorsInEffect(autoscaler, nowMs));
+  const assumed = heldReplicas ?? countedFloor(target, floor);
+  const { held, asked, surge, draining } =
+    workload && heldReplicas === undefined
+      ? holdingOf(workload)
+      : { held: assumed, asked: assumed, surge: 0, draining: 0 };
+  const isAboveFloor = asked > Math.max(...floorsInEffect(autoscaler, nowMs));
   return {
     held,
-    // A rolling update's extra pod needs room too, but it does not show that the HPA wants more than the floor.
-    fixed: (pods?.desiredReplicas ?? assumed) > highestFloor ? held : 0,
-    asked: asked > highestFloor ? asked : 0,
-    committed: Math.max(held, floor),
+    fixed: isAboveFloor ? held : 0,
+    asked: isAboveFloor ? asked : 0,
+    surge,
+    committed: Math.max(held, countedFloor(target, floor)),
     draining,
   };
 }
 
 function requestOf(member: Member, newestMs: number): Request {
-  const { priority, coldStartMs, gpusPerReplica = 0 } = member.observation.target;
-  const limit = floorFor(member, Infinity);
+  const { target } = member.observation;
+  const { priority, coldStartMs, gpusPerReplica = 0 } = target;
+  const holdings = holdingsOf(member);
+  const limit = countedFloor(target, floorFor(member, Infinity), holdings.held);
   return {
     gpusPerReplica,
     priority,
-    base: floorFor(member, 0),
+    base: Math.min(limit, floorFor(member, 0)),
     limit,
     keepFactor: 1 + coldStartMs / DOUBLING_COLD_START_MS,
-    ...holdingsOf(member),
+    ...holdings,
     ...needsOf(member, limit, newestMs),
   };
 }
@@ -84,7 +88,9 @@ export function requestsOf(members: readonly Member[]): Request[] {
   return members.map((member) => requestOf(member, newestMs ?? 0));
 }
 
-/** For a member whose replicas Forewarm cannot change. It counts at what it holds, and asks for no forecast floor. */
-export function asItStands(request: Request, fixed: number): Request {
-  return { ...request, fixed, base: 0, limit: 0, load: 0, expected: 0, wanted: 0 };
+/** For a member whose replicas Forewarm cannot change. It counts at what it holds, and its floor stays within `limit`. */
+export function asItStands(request: Request, fixed: number, limit: number): Request {
+  const within = (key: "base" | "limit" | "load" | "expected" | "wanted"): number => Math.min(request[key], limit);
+  const needs = { load: within("load"), expected: within("expected"), wanted: within("wanted") };
+  return { ...request, ...needs, fixed, base: within("base"), limit: within("limit") };
 }

@@ -1,7 +1,7 @@
 import { max, sum } from "d3-array";
 import { hasCode, messageOf, TargetError } from "../errors.ts";
 import type { Workload } from "../floor/workload.ts";
-import { chargedReplicas } from "../pool/holding.ts";
+import { chargedReplicas, countedFloor } from "../pool/holding.ts";
 import { gpuLimit, type Quota } from "../pool/quota.ts";
 import type { Supply } from "../pool/types.ts";
 import type { PoolConfig, TargetConfig } from "../target.ts";
@@ -17,25 +17,31 @@ interface Use {
   workload?: Workload | undefined;
   /** For a member that takes no part in the allocation: what it holds, or what its floor has asked for. */
   takenReplicas: number;
+  /** Stands for its pods, if they cannot be read. */
+  floor?: number;
 }
 
 /** For a member that takes no part in the allocation. It needs no history, and no valid settings. */
 async function readUse({ cluster }: ReadingServices, config: TargetConfig): Promise<Use> {
   const none = { config, gpusPerReplica: config.replica.gpusPerReplica, takenReplicas: 0 };
-  if (!cluster || !config.object) return none;
-  let floor = config.floorLimit;
+  const { object, floorLimit } = config;
+  if (!cluster || !object) return none;
+  // An error that is not about the settings stands for targets that could not be listed. A deleted namespace is "forbidden".
+  if (config.error?.code === "forbidden") return none;
+  if (config.error && config.error.code !== "bad-config")
+    throw new TargetError(config.error.code, config.error.message);
+  // A discovered target that cannot be read is its own team's trouble, and must not stop the pool.
+  let floor = floorLimit === Infinity ? 0 : floorLimit;
   try {
-    const { value, live } = await cluster.read(config.object);
-    floor = value ?? 0;
-    const workload = await cluster.readWorkload(live);
+    const read = await cluster.readFloor(object);
+    floor = countedFloor(config, read.floor);
+    const workload = await cluster.readWorkload(read);
     const takenReplicas = Math.max(floor, workload.replicas.length) + workload.drainingReplicas;
     return { config, workload, gpusPerReplica: none.gpusPerReplica ?? workload.gpusPerReplica, takenReplicas };
   } catch (error) {
-    // An error that is not about the settings stands for targets that could not even be listed.
-    if (config.error && config.error.code !== "bad-config") throw error;
     if (hasCode(error, "no-cluster", "not-found")) return none;
     if (floor === undefined || hasCode(error, "cluster-unavailable")) throw error;
-    return { ...none, takenReplicas: floor };
+    return { ...none, takenReplicas: floor, floor };
   }
 }
 
@@ -55,8 +61,11 @@ function fromQuota(quota: Quota, uses: readonly Use[]): Pick<Supply, "gpus" | "t
     quota,
     nearby.flatMap(({ workload }) => workload?.gpuResource ?? []),
   );
-  const charged = nearby.filter(({ workload }) => quota.limits.has(workload?.gpuResource ?? ""));
-  const ownGpus = sum(charged, ({ workload, gpusPerReplica = 0 }) => gpusPerReplica * chargedReplicas(workload!));
+  const charged = ({ workload, floor = 0 }: Use): number => {
+    if (!workload) return floor;
+    return quota.limits.has(workload.gpuResource ?? "") ? chargedReplicas(workload) : 0;
+  };
+  const ownGpus = sum(nearby, (use) => (use.gpusPerReplica ?? 0) * charged(use));
   const takenGpus = sum(uses, ({ gpusPerReplica = 0, takenReplicas }) => gpusPerReplica * takenReplicas);
   return { gpus: hard, takenGpus: Math.max(0, used - ownGpus) + takenGpus };
 }
@@ -79,9 +88,17 @@ export async function readSupply(
   members: readonly TargetConfig[],
   observations: readonly Observation[],
 ): Promise<Supply> {
-  const sharing = observations.flatMap(({ target, workload }): Use[] =>
+  const sharing = observations.flatMap(({ target, autoscaler, workload }): Use[] =>
     target.gpusPerReplica
-      ? [{ config: target, gpusPerReplica: target.gpusPerReplica, workload, takenReplicas: 0 }]
+      ? [
+          {
+            config: target,
+            gpusPerReplica: target.gpusPerReplica,
+            workload,
+            takenReplicas: 0,
+            floor: countedFloor(target, autoscaler.value ?? 0),
+          },
+        ]
       : [],
   );
   const others = members.filter(({ name }) => !sharing.some(({ config }) => config.name === name));

@@ -1,5 +1,5 @@
 import type { HpaStatus } from "../autoscalers/hpa.ts";
-import type { Change, LiveAutoscaler, LiveObject } from "../floor/autoscaler.ts";
+import type { Change, LiveAutoscaler, LiveObject, WorkloadReference } from "../floor/autoscaler.ts";
 import type { Notice } from "../floor/reasons.ts";
 import type { Workload } from "../floor/workload.ts";
 import type { Quota } from "../pool/quota.ts";
@@ -35,7 +35,9 @@ export interface Cluster {
   /** The autoscalers of one namespace, or of all. */
   list(namespace: string | undefined): Promise<Listing>;
   read(object: ObjectReference): Promise<LiveAutoscaler>;
-  readWorkload(live: LiveObject): Promise<Workload>;
+  /** Works even if Forewarm's state on the object is damaged. */
+  readFloor(object: ObjectReference): Promise<{ floor: number; workload: WorkloadReference }>;
+  readWorkload(live: Pick<LiveObject, "workload">): Promise<Workload>;
   /** Where the HPA cannot be read, its metrics are taken to ask for no replicas. */
   readHpaStatus(live: LiveObject): Promise<HpaStatus>;
   hasPod(namespace: string, name: string): Promise<boolean>;

@@ -98,6 +98,19 @@ describe("an annotation", () => {
     ["minReplicas: 9", "maxFloor of 8"],
     ["schedules: [{ days: daily, from: 1:00, to: 2:00, minReplicas: 9 }]", "maxFloor of 8"],
     ["events: [{ from: 2027-01-01, to: 2027-01-02, minReplicas: 9 }]", "maxFloor of 8"],
+  ])("that says %.50s is reported, and runs within its namespace's limits", (text, words) => {
+    const target = discovered(text);
+    expect(target.error).toBeUndefined();
+    expect(target).toMatchObject({
+      pool: { name: "l4" },
+      priority: 2,
+      maxFloor: 8,
+      floorLimit: 8,
+      overLimit: { code: "bad-config", message: expect.stringContaining(words) },
+    });
+  });
+
+  it.each([
     ["{ query: up, capacity: 1 }", "another namespace's metrics"],
     ["arrivals: requests_total", "another namespace's metrics"],
     ["labels: { exported_namespace: payments }", "another namespace's metrics"],

@@ -1,6 +1,6 @@
 import { claimInOutage } from "../../src/floor/forecast-claim.ts";
 import { describe, expect, it } from "vitest";
-import { afterChange, type Autoscaler } from "../../src/floor/autoscaler.ts";
+import { afterChange, type Autoscaler, withReplicaCount } from "../../src/floor/autoscaler.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { decideOn, forecastOf, NO_HISTORY, targetOf, withoutHistory } from "../support/target.ts";
 
@@ -192,4 +192,11 @@ it("does not fail a new model whose capacity is still to be learned", () => {
     ["no-capacity"],
     ["no-capacity"],
   ]);
+});
+
+it("does not take a workload whose pods are all being replaced for one that is scaled to zero", () => {
+  const refusalAtZero = { code: "unsupported-mode", message: "No." };
+  const refusalWith = (desiredReplicas) =>
+    withReplicaCount({ refusalAtZero }, { replicas: [], desiredReplicas }).refusal;
+  expect([refusalWith(6), refusalWith(0)]).toEqual([undefined, refusalAtZero]);
 });

@@ -38,12 +38,27 @@ async function tickAt(time, live, { spare = "free", settings = {}, today, supply
   const configs = configsOf({ gpus: 20, spare }, settings);
   const members = [];
   for (const config of configs) {
-    const { floor, running = floor, pin, movedFrom, secondsAgo = 300, ...pods } = live[config.name];
+    const {
+      floor,
+      running = floor,
+      pin,
+      blocked,
+      userValue = 1,
+      floorLimit,
+      movedFrom,
+      secondsAgo = 300,
+      ...pods
+    } = live[config.name];
     const read = await observe({ source: twoModels(today) }, config, at(time));
     const times = { tickMs: at(time) - config.intervalMs, movedAtMs: at(time) - secondsAgo * 1000 };
-    const state = { userValue: 1, written: floor, ...times, movedFrom, reverts: 0 };
-    const autoscaler = { ...read.autoscaler, value: floor, state, pin };
-    const observation = { ...read, autoscaler, workload: workloadOf({ running, ...pods }) };
+    const state = { userValue, written: floor, ...times, movedFrom, reverts: 0 };
+    const autoscaler = { ...read.autoscaler, value: floor, state, pin, blocked };
+    const observation = {
+      ...read,
+      target: { ...read.target, floorLimit },
+      autoscaler,
+      workload: workloadOf({ running, ...pods }),
+    };
     const made = forecast(observation);
     members.push({ observation, forecast: made, proposal: propose(observation, made) });
   }
@@ -91,11 +106,30 @@ describe("a pool with room", () => {
     expect(qwen.codes).not.toContain("pool-short");
   });
 
-  it("makes room for the extra pod of a rolling update, and does not raise its floor for it", async () => {
-    const live = { ...FULL, llama: { floor: 5, pending: 1, desired: 5 } };
-    const { llama, qwen } = await tickAt("04:00", live, { spare: "warm" });
-    expect([llama.pool.grantedReplicas, qwen.floor]).toEqual([6, 4]);
-    expect(llama.floor).toBeLessThanOrEqual(5);
+  it("makes room for the extra pod of a rolling update once, and then holds the floors steady", async () => {
+    const first = await tickAt("04:00", { ...FULL, llama: { floor: 5, pending: 1, desired: 5 } }, { spare: "warm" });
+    const [llama, qwen] = [first.llama.floor, first.qwen.floor];
+    expect([llama, qwen].toSorted((one, other) => one - other)).toEqual([4, 5]);
+    const rolling = { llama: { floor: llama, running: llama + 1, desired: llama }, qwen: { floor: qwen } };
+    for (const time of ["04:05", "04:10"]) {
+      expect(await tickAt(time, rolling, { spare: "warm" })).toMatchObject({
+        llama: { floor: llama },
+        qwen: { floor: qwen },
+      });
+    }
+  });
+
+  it("keeps the floor under the busy replicas of a paused target", async () => {
+    const live = { llama: { floor: 8, blocked: { code: "keda-paused", message: "Paused." } }, qwen: { floor: 2 } };
+    const { llama } = await tickAt("10:00", live);
+    expect([llama.floor, llama.codes]).toEqual([llama.alone, ["keda-paused"]]);
+  });
+
+  it("is not emptied by a team's own minimum that is above its namespace's limit and has no pods", async () => {
+    const live = { llama: { floor: 7 }, qwen: { floor: 40, userValue: 40, running: 2, desired: 40, floorLimit: 3 } };
+    const { llama } = await tickAt("10:00", live);
+    expect(llama.floor).toBe(7);
+    expect(llama.codes).not.toContain("pool-short");
   });
 
   it("gives spare GPUs to another target's pending pods", async () => {

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { liveServices } from "../../cli/adapters.ts";
 import { run } from "../../jobs/run.ts";
 import { parseConfig } from "../../src/config/load.ts";
+import { listTargets } from "../../src/tick/list-targets.ts";
 import { at, MODEL, twoModels } from "../pool/traffic.ts";
 import { codesOf, createWorkload, DEPLOYMENT, hpaManifest, plane, RUN_RULES, STORE_RULE } from "./workload.ts";
 
@@ -111,6 +112,42 @@ describe.skipIf(!plane)("a pool", () => {
       expect(codesOf(llama)).not.toContain("pool-unknown");
       expect(codesOf(qwen)).toContain("pool-unknown");
     }
+  });
+
+  it("keeps its floors while the members' pods cannot be read", async () => {
+    const { settle, tick, kubectl } = await createPool();
+    const settings = { llama: { gpusPerReplica: 2 }, qwen: { gpusPerReplica: 2 } };
+    const before = floorsOf(await settle("10:00", { settings }));
+    await kubectl("patch", "role", "forewarm", "--type=json", "-p", '[{"op":"remove","path":"/rules/4"}]');
+    await expect.poll(async () => codesOf((await tick("10:00", { settings }))[0])).toContain("pods-not-read");
+    expect(floorsOf(await tick("10:00", { settings }))).toEqual(before);
+  });
+
+  it("serves a discovered target, whatever is wrong with another team's objects or namespace", async () => {
+    const rules = [...ANY_TARGET_RULES.map((rule) => ({ ...rule, verbs: [...rule.verbs, "list"] })), STORE_RULE];
+    const annotations = { "forewarm/target": JSON.stringify({ capacity: MODEL.capacity, coldStart: MODEL.coldStart }) };
+    const { namespace, deploy, connect } = await createWorkload({
+      rules,
+      autoscaler: hpaManifest({}, { annotations }),
+    });
+    const damaged = hpaManifest({ minReplicas: 3 }, { annotations: { ...annotations, "forewarm/state": "{" } });
+    const empty = { apiVersion: "keda.sh/v1alpha1", kind: "ScaledObject", metadata: { name: "empty" } };
+    await deploy(renamed(DEPLOYMENT, "qwen"), renamed(damaged, "qwen"), empty);
+    const discover = [namespace, "deleted"].map((each) => ({ namespace: each, pool: "h100" }));
+    const config = parseConfig(
+      JSON.stringify({ storeNamespace: namespace, pools: [{ name: "h100", gpus: 20 }], discover }),
+      "forewarm.yaml",
+    );
+    const { api } = connect();
+    const source = {
+      read: (request) => twoModels().read({ ...request, config: { ...request.config, name: "llama" } }),
+    };
+    const services = { ...liveServices(config, async () => api), source };
+    expect(await run(services, await listTargets(services.cluster, config), at("10:00"))).toMatchObject([
+      { applied: 7, pool: { takenGpus: 6 } },
+      { reason: "bad-annotation" },
+      { name: "deleted.discovery", reason: "forbidden" },
+    ]);
   });
 
   it("raises nothing, and says why, while its quota cannot be read", async () => {

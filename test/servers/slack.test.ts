@@ -3,6 +3,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { noteAlerts, postAlerts } from "../../src/notify/alerts.ts";
 import { report } from "../../jobs/report.ts";
 import { run } from "../../jobs/run.ts";
+import { parseConfig } from "../../src/config/load.ts";
+import { listedWhole, listTargets } from "../../src/tick/list-targets.ts";
 import { pastDay } from "../../src/report/day-sentences.ts";
 import { connectSlack } from "../../src/slack/client.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
@@ -10,7 +12,7 @@ import { startPrometheus } from "../stack/prometheus.ts";
 import { scratchFile } from "../support/cli.ts";
 import { SECRET, startSlack } from "../support/slack.ts";
 import { createVllmFleet, QUEUE_HPA } from "../support/vllm-fleet.ts";
-import { createWorkload, hpaManifest, plane } from "./workload.ts";
+import { createWorkload, hpaManifest, plane, RUN_RULES } from "./workload.ts";
 
 const always = { schedules: [{ days: "daily", from: "00:00", to: "24:00", minReplicas: 6 }] };
 const refuse = (response) => response.writeHead(403).end("action_prohibited");
@@ -112,6 +114,33 @@ describe.skipIf(!plane)("an alert", () => {
       counts.push(messages.length);
     }
     expect(counts).toEqual([0, 0, 1]);
+  });
+
+  it("about a namespace that could not be listed clears when it can be", async () => {
+    const { llama, messages, webhookUrl } = await withSlack({});
+    const { services } = llama.connect();
+    const config = parseConfig(JSON.stringify({ discover: [{ namespace: llama.namespace }] }), "forewarm.yaml");
+    async function tickAt(minutes: number) {
+      const [targets, nowMs] = [await listTargets(services.cluster, config), minutes * MINUTE_MS];
+      await noteAlerts(
+        services.store,
+        targets,
+        await run(services, targets, nowMs),
+        nowMs,
+        listedWhole(config, targets),
+      );
+      await postAlerts({ ...services, slack: connectSlack({ webhookUrl }) });
+    }
+    for (const minutes of [0, 10]) await tickAt(minutes);
+    const mayList = [0, 1].map((rule) => ({
+      op: "add",
+      path: `/rules/-`,
+      value: { ...RUN_RULES[rule], resourceNames: undefined, verbs: ["list"] },
+    }));
+    await llama.kubectl("patch", "role", "forewarm", "--type=json", "-p", JSON.stringify(mayList));
+    await expect.poll(() => listTargets(services.cluster, config)).toEqual([]);
+    for (const minutes of [15, 30]) await tickAt(minutes);
+    expect(messages).toEqual([expect.stringContaining("keeps failing"), expect.stringContaining("works again")]);
   });
 
   it("clears once", async () => {
