@@ -2,6 +2,7 @@ import { range, sum } from "d3-array";
 import { asToday, type Scenario, scenarioOf } from "../backtest/scenario.ts";
 import { simulate, type Timeline } from "../backtest/simulation/simulate.ts";
 import { userValueOf } from "../floor/ownership.ts";
+import { placedReplicas } from "../pool/holding.ts";
 import { isSized, tickOf } from "../target.ts";
 import type { Observation } from "../tick/types.ts";
 import { alignDown, HOUR_MS, MINUTE_MS, SECOND_MS, type TimeRange } from "../time.ts";
@@ -37,8 +38,10 @@ export function setupOf({ autoscaler, nowMs }: Observation): EarlierSetup {
 }
 
 function scenarioFrom(fromMs: number, { observation, setup }: WithSetup): Scenario | undefined {
-  const { target, autoscaler, history, nowMs } = observation;
-  const { minimum, maximum = Infinity, scaling } = setup;
+  const { target, autoscaler, workload, history, nowMs } = observation;
+  const { minimum, scaling } = setup;
+  // A workload that a person has paused or stopped would not have scaled under the earlier set-up either.
+  const maximum = autoscaler.blocked && workload ? placedReplicas(workload) : (setup.maximum ?? Infinity);
   if (!history.demand || !isSized(target)) return undefined;
   const before = { ...autoscaler, maximum, live: autoscaler.live && { ...autoscaler.live, scaling } };
   const scenario = scenarioOf({ target, autoscaler: before }, history.demand, { fromMs, toMs: tickOf(target, nowMs) });
@@ -46,7 +49,7 @@ function scenarioFrom(fromMs: number, { observation, setup }: WithSetup): Scenar
 }
 
 function runningGpus({ observation: { target, workload } }: WithSetup): number {
-  return (target.gpusPerReplica ?? 0) * (workload?.replicas.length ?? 0);
+  return (target.gpusPerReplica ?? 0) * (workload ? placedReplicas(workload) : 0);
 }
 
 /** Members that cannot be simulated keep the GPUs that they have. */

@@ -12,12 +12,17 @@ export interface Holding {
   draining: number;
 }
 
-export function holdingOf({ replicas, desiredReplicas, drainingReplicas, quotaRefusal }: Workload): Holding {
-  const placed = replicas.filter(({ unschedulable }) => unschedulable === undefined).length;
+/** The replicas that have a node, and so hold GPUs. */
+export function placedReplicas({ replicas }: Workload): number {
+  return replicas.filter(({ unschedulable }) => unschedulable === undefined).length;
+}
+
+export function holdingOf(workload: Workload): Holding {
+  const { replicas, desiredReplicas, drainingReplicas, quotaRefusal } = workload;
   // A pod that a quota refuses does not exist.
   const wanted = replicas.length + (quotaRefusal === undefined ? 0 : 1);
   return {
-    held: Math.min(placed, desiredReplicas),
+    held: Math.min(placedReplicas(workload), desiredReplicas),
     asked: desiredReplicas,
     surge: Math.max(0, wanted - desiredReplicas),
     draining: drainingReplicas,

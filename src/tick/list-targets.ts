@@ -69,9 +69,10 @@ export function listedWhole(
   listed: readonly TargetConfig[],
   entries = config.discover,
 ): TargetConfig[] {
+  const taken = new Set([...config.targets, ...listed].map(({ object }) => object && describeObject(object)));
   return entries
     .map((entry) => listingTarget(config, entry))
-    .filter(({ name }) => !listed.some((target) => target.name === name));
+    .filter(({ object }) => !taken.has(describeObject(object!)));
 }
 
 /** The config's targets, then those that are discovered in the namespaces of `entries`. */

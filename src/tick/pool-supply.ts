@@ -1,7 +1,7 @@
 import { max, sum } from "d3-array";
 import { hasCode, messageOf, TargetError } from "../errors.ts";
 import type { Workload } from "../floor/workload.ts";
-import { chargedReplicas, countedFloor } from "../pool/holding.ts";
+import { chargedReplicas, countedFloor, placedReplicas } from "../pool/holding.ts";
 import { gpuLimit, type Quota } from "../pool/quota.ts";
 import type { Supply } from "../pool/types.ts";
 import type { PoolConfig, TargetConfig } from "../target.ts";
@@ -36,7 +36,9 @@ async function readUse({ cluster }: ReadingServices, config: TargetConfig): Prom
     const read = await cluster.readFloor(object);
     floor = countedFloor(config, read.floor);
     const workload = await cluster.readWorkload(read);
-    const takenReplicas = Math.max(floor, workload.replicas.length) + workload.drainingReplicas;
+    const placed = placedReplicas(workload);
+    const asked = countedFloor(config, Math.max(floor, workload.replicas.length), placed);
+    const takenReplicas = asked + workload.drainingReplicas;
     return { config, workload, gpusPerReplica: none.gpusPerReplica ?? workload.gpusPerReplica, takenReplicas };
   } catch (error) {
     if (hasCode(error, "no-cluster", "not-found")) return none;

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { listedWhole } from "../../src/tick/list-targets.ts";
 import { annotatedTarget } from "../../src/config/annotation.ts";
 import { parseConfig, parseConfigLeniently } from "../../src/config/load.ts";
 import { DEFAULT_AUTOSCALER } from "../../src/floor/autoscaler.ts";
@@ -73,6 +74,14 @@ describe("a config", () => {
     const keys = Array.from({ length: 150_000 }, (_, index) => `k${index}: 1`);
     expect(() => parseConfig(keys.join("\n"), "forewarm.yaml")).toThrow("over the limit of 100000 lines");
   });
+});
+
+it("does not clear the alerts of a real target that is named like a namespace's listing", () => {
+  const namesWith = (name: string) => {
+    const source = `{ discover: [{ namespace: a }], targets: [{ hpa: a/${name} }] }`;
+    return listedWhole(parseConfig(source, "a.yaml"), []).map((target) => target.name);
+  };
+  expect([namesWith("llama"), namesWith("discovery")]).toEqual([["a.discovery"], []]);
 });
 
 describe("an annotation", () => {

@@ -1,6 +1,7 @@
 import { randomLcg } from "d3-random";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { earlierRun, setupOf } from "../../src/journal/earlier.ts";
 import { figuresOf } from "../../src/journal/figures.ts";
 import { withoutRepeatedMessages } from "../../src/journal/entries.ts";
 import { addSums } from "../../src/journal/totals.ts";
@@ -168,6 +169,16 @@ it("claims no saving against more GPUs than a pool has", async () => {
     gpuHours: expect.closeTo(20),
     simulated: { savedGpuHours: expect.closeTo(0) },
   });
+});
+
+it("gives no GPUs of the earlier set-up to a member that a person has stopped", () => {
+  const nowMs = START_MS + 13 * HOUR_MS;
+  const members = [{ running: 8 }, { running: 0, blocked: { code: "scaled-to-zero" } }].map((seen, index) => {
+    const observation = observationOf({ ...target, name: `model-${index}` }, nowMs, { demand, minimum: 8, ...seen });
+    return { observation, setup: setupOf(observation) };
+  });
+  const minutes = earlierRun(members, 20)("model-0", { fromMs: nowMs - MINUTE_MS, toMs: nowMs });
+  expect(minutes).toMatchObject([{ replicas: 8 }]);
 });
 
 it("says for how long demand was known, before it says that demand was never too high", async () => {

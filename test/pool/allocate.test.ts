@@ -8,6 +8,8 @@ import { allocate } from "../../src/tick/allocate.ts";
 import { decide } from "../../src/tick/decide.ts";
 import { forecast } from "../../src/tick/forecast.ts";
 import { observe } from "../../src/tick/observe.ts";
+import { lowerThenRaise } from "../../src/tick/pool-order.ts";
+import { readSupply } from "../../src/tick/pool-supply.ts";
 import { propose } from "../../src/tick/propose.ts";
 import { HOUR_MS } from "../../src/time.ts";
 import { at, MODEL, twoModels } from "./traffic.ts";
@@ -33,8 +35,8 @@ function workloadOf({ running, pending = 0, draining = 0, desired = running + pe
   return { ...gpus, replicas, desiredReplicas: desired, drainingReplicas: draining };
 }
 
-/** One tick in a pool of ten replicas. `live` gives each target's floor and pods. */
-async function tickAt(time, live, { spare = "free", settings = {}, today, supply = {} } = {}) {
+/** The members of a pool of ten replicas at one tick. `live` gives each target's floor and pods. */
+async function membersAt(time, live, { spare = "free", settings = {}, today } = {}) {
   const configs = configsOf({ gpus: 20, spare }, settings);
   const members = [];
   for (const config of configs) {
@@ -62,13 +64,16 @@ async function tickAt(time, live, { spare = "free", settings = {}, today, supply
     const made = forecast(observation);
     members.push({ observation, forecast: made, proposal: propose(observation, made) });
   }
-  const [llama, qwen] = allocate(members, { pool: configs[0].pool, gpus: 20, takenGpus: 0, ...supply }).map(
-    ({ observation, proposal, grant }) => {
-      const decision = decide(observation, proposal, grant);
-      const codes = decision.notices.map(({ code }) => code);
-      return { ...decision, codes, pool: grant.pool, alone: proposal.claim.replicas };
-    },
-  );
+  return { members, supply: { pool: configs[0].pool, gpus: 20, takenGpus: 0 } };
+}
+
+async function tickAt(time, live, options = {}) {
+  const { members, supply } = await membersAt(time, live, options);
+  const [llama, qwen] = allocate(members, { ...supply, ...options.supply }).map(({ observation, proposal, grant }) => {
+    const decision = decide(observation, proposal, grant);
+    const codes = decision.notices.map(({ code }) => code);
+    return { ...decision, codes, pool: grant.pool, alone: proposal.claim.replicas };
+  });
   return { llama, qwen };
 }
 
@@ -183,6 +188,28 @@ describe("a raise for a peak", () => {
     const { llama } = await tickAt("08:50", RESTING, { settings: { llama: { gpusPerReplica: undefined } } });
     expect([llama.floor, llama.codes]).toEqual([2, ["pool-unknown"]]);
   });
+});
+
+it.each([
+  ["a floor that starts no pod", { floor: 8, userValue: 8, running: 0, blocked: { code: "scaled-to-zero" } }, 7],
+  ["a floor that could not be lowered to a new limit", { floor: 8, floorLimit: 2 }, 2],
+])("after the patches, a raise beside %s gets the GPUs that are really free", async (_, qwen, floor) => {
+  const { members, supply } = await membersAt("08:50", { llama: { floor: 2 }, qwen });
+  const results = await lowerThenRaise(allocate(members, supply), supply, async ({ observation, proposal, grant }) => {
+    const { name } = observation.target;
+    return { name, applied: name === "qwen" ? 8 : decide(observation, proposal, grant).floor };
+  });
+  expect(results.find(({ name }) => name === "llama").applied).toBe(floor);
+});
+
+it("counts a failing team's pending pods only up to its namespace's limit", async () => {
+  const [config] = configsOf({ gpus: 20 });
+  const cluster = {
+    readFloor: async () => ({ floor: 40 }),
+    readWorkload: async () => workloadOf({ running: 2, pending: 38 }),
+  };
+  const supply = await readSupply({ cluster }, { pool: config.pool }, [{ ...config, floorLimit: 4 }], []);
+  expect(supply.takenGpus).toBe(8);
 });
 
 it("shares out a pool that is only observed, and writes nothing", async () => {
