@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import type Holidays from "date-holidays";
 import { DAY_MS, isoTime } from "./time.ts";
 
@@ -9,8 +10,10 @@ const daysOff = new Map<string, Set<number>>();
 
 /** The library holds every country's rules and is slow to load, so only configs that name a calendar load it. */
 function openCalendar(...place: string[]): Holidays {
-  const Library = createRequire(import.meta.url)("date-holidays") as new (...place: string[]) => Holidays;
-  return new Library(...place);
+  // Its CommonJS build fails on every calendar that has Chinese lunar dates, so the ES module is loaded by its path.
+  const file = fileURLToPath(import.meta.resolve("date-holidays"));
+  const library = createRequire(import.meta.url)(file) as { default: new (...place: string[]) => Holidays };
+  return new library.default(...place);
 }
 
 /** Whether there is a calendar for this country or region, such as US or DE-BY. */
