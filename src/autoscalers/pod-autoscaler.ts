@@ -51,9 +51,10 @@ export const podAutoscaler: AutoscalerKind = {
         : undefined,
       workload: { ...spec.scaleTargetRef, namespace },
       scaling: {
-        metrics: spec.metricsSources.map(({ targetMetric, targetValue }) => ({
+        metrics: spec.metricsSources.map(({ targetMetric, targetValue }, index) => ({
           name: targetMetric,
           perReplica: Number(targetValue) || undefined,
+          thresholdPath: ["spec", "metricsSources", index, "targetValue"],
         })),
       },
       hpaName: `${name}-hpa`,

@@ -22,8 +22,8 @@ export interface Comparison {
 const ADVISABLE: readonly PolicyName[] = ["hpa-alone", "own-schedules", "hourly-schedule", "forewarm"];
 
 /** Whether the HPA has a threshold that is understood well enough to simulate other values. */
-export function hasKnownThreshold({ hpa, problems }: Scenario): boolean {
-  return hpa.threshold !== undefined && problems.length === 0;
+export function hasKnownThreshold({ hpa, problems, isThresholdFixed }: Scenario): boolean {
+  return hpa.threshold !== undefined && problems.length === 0 && !isThresholdFixed;
 }
 
 /** Coarse history hides the bursts that a higher threshold leaves no room for, so it cannot justify one. */
@@ -44,7 +44,7 @@ export function compare(scenario: Scenario, floorsByCoverage: ReadonlyMap<number
     ...(policy === "fixed-fleet" ? [] : advisable).map((other) => trial(policy, withThreshold(simulated, other))),
   ]);
 
-  const today = trials[0]![0]!;
+  const today = trials.at(scenario.usesForewarm ? -1 : 0)![0]!;
   const candidates = trials.flat().filter(({ policy }) => ADVISABLE.includes(policy));
   const advised = obstacleTo(scenario) ? today : choose(candidates, today)!;
   const outcomes = trials.map((ofPolicy): Outcome => {

@@ -4,7 +4,7 @@ import { coveredRange } from "../target.ts";
 import { DAY_MS, MINUTE_MS, type TimeRange } from "../time.ts";
 import { hourlySchedule } from "./hourly-schedule.ts";
 import { ticksIn } from "./range.ts";
-import { asToday, type Scenario, withFloors } from "./scenario.ts";
+import { withoutForewarm, type Scenario, withFloors } from "./scenario.ts";
 import type { Simulated } from "./simulation/simulate.ts";
 
 export const POLICY_NAMES = {
@@ -29,7 +29,7 @@ export function withFixedReplicas(scenario: Scenario, replicas: number): Simulat
   return { ...withFloors(scenario, [replicas]), hpa, maximum: replicas };
 }
 
-/** The policies that Forewarm is compared with, where they apply to this target. The first is today's set-up. */
+/** The policies that Forewarm is compared with, where they apply to this target.  The first is the HPA alone. */
 export function otherPolicies(scenario: Scenario): Map<PolicyName, Simulated> {
   const { series, target, range, resting, maximum } = scenario;
   const withinLimits = (replicas: number): number => Math.min(maximum, Math.max(resting, replicas));
@@ -44,7 +44,7 @@ export function otherPolicies(scenario: Scenario): Map<PolicyName, Simulated> {
   const foresight = (tickMs: number): number => peakReplicas(coveredRange(target, tickMs));
 
   const policies = new Map<PolicyName, Simulated>();
-  policies.set("hpa-alone", asToday(scenario));
+  policies.set("hpa-alone", withoutForewarm(scenario));
   policies.set("fixed-fleet", withFixedReplicas(scenario, withinLimits(peakReplicas(range))));
   if (range.fromMs - series.startMs >= WEEK_MS - DAY_MS / 2) policies.set("last-week", following(lastWeeksPeak));
   policies.set("hourly-schedule", following(hourlySchedule(series, target, range.fromMs)));

@@ -17,6 +17,8 @@ export interface ReadHpa {
   isAssumed?: boolean;
   /** The object's metric that `hpa.threshold` comes from. */
   thresholdMetric?: Metric | undefined;
+  /** Set if one number cannot be changed to get another threshold, so that there is no advice on it. */
+  isThresholdFixed?: boolean;
   /** What could not be modelled, and why. If there is any, the model is only a stand-in. */
   problems: string[];
   /** The metrics that were left out because they do not follow the load, and why. */
@@ -60,6 +62,7 @@ function fromObject({ metrics, otherRules = [] }: Scaling, capacityRps: number, 
   return {
     hpa: { threshold, onQueue: withRole("queue").length > 0, scaleDownWindowMs },
     thresholdMetric,
+    isThresholdFixed: withRole("rate").length > 1,
     problems: [
       ...explained("cache", "is KV-cache use, which is not a share of capacity (0.5 is often near saturation)"),
       ...explained("unknown", "is not a request rate per replica or a count of waiting requests"),
@@ -82,7 +85,14 @@ export function readHpa(scaling: Scaling | undefined, capacityRps: number, given
     ignored: [],
   });
   if (given.kind === "queue") return stated({ threshold: undefined, onQueue: true });
-  if (given.threshold !== undefined) return stated({ threshold: given.threshold });
+  if (given.threshold !== undefined) {
+    // KV-cache use and queues do not grow in proportion to the load, so their thresholds cannot be scaled.
+    const scalable = scaling?.metrics.filter((metric) => ["rate", "unknown"].includes(roleOf(metric)));
+    return {
+      ...stated({ threshold: given.threshold }),
+      isThresholdFixed: scalable !== undefined && scalable.length !== 1,
+    };
+  }
   if (!scaling) return { ...stated({}), isAssumed: true };
   const read = fromObject(scaling, capacityRps, scaleDownWindowMs);
   if (given.kind === undefined) return read;

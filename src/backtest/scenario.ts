@@ -16,6 +16,8 @@ export interface Scenario extends ReadHpa {
   traffic: Traffic;
   resting: number;
   maximum: number;
+  /** Whether Forewarm already sets the floor, and so is a part of today's set-up. */
+  usesForewarm: boolean;
   /** The replicas that the autoscaler's cron triggers ask for in each minute. Absent if it has none. */
   cronReplicas?: Float64Array | undefined;
 }
@@ -51,6 +53,7 @@ export function scenarioOf(
     traffic: trafficIn(series, target.capacityRps, range),
     resting: restingFloor(target, autoscaler),
     maximum: autoscaler.maximum,
+    usesForewarm: autoscaler.state !== undefined && !target.observe,
     cronReplicas,
   };
 }
@@ -62,6 +65,6 @@ export function withFloors({ target, traffic, hpa, maximum }: Scenario, floors: 
 }
 
 /** The target as it is without Forewarm: its HPA, resting floor and cron triggers. */
-export function asToday(scenario: Scenario): Simulated {
+export function withoutForewarm(scenario: Scenario): Simulated {
   return { ...withFloors(scenario, [scenario.resting]), scheduled: scenario.cronReplicas };
 }

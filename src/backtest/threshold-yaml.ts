@@ -25,6 +25,7 @@ export function thresholdYaml({ target, hpa, thresholdMetric }: Scenario, thresh
       : [
           `In the autoscaler, change only this field, from ${requestsAt(hpa.threshold!)} requests a second for each replica.`,
           `If its metric has another unit, multiply the present threshold by ${figure(threshold / hpa.threshold!)}.`,
+          "That holds only for a metric that is proportional to the load. KV-cache use and queues are not.",
         ];
   return [...lines.map((line) => `# ${line}`), document.toString().trimEnd()].join("\n");
 }

@@ -53,9 +53,12 @@ function effectOf(candidate: Candidate, today: Candidate): string {
 
 /** GPU-hours are left out if the GPUs are paid for whether they are used or not. */
 export function headlineFor(advised: Candidate, today: Candidate, isPrepaid = false): string {
-  if (advised === today) return "Keep today's set-up: a forecast does not help with this traffic.";
+  const usesForewarm = today.policy === "forewarm";
+  if (advised === today)
+    return `Keep today's set-up: ${usesForewarm ? "no change that was tried is better" : "a forecast does not help with this traffic"}.`;
   const effect = isPrepaid ? `${lateness(advised, today)}, on the same GPUs` : effectOf(advised, today);
-  return `${ACTIONS[advised.policy] ?? "Change only the HPA's threshold"}: ${effect}.`;
+  const withHpaAlone = usesForewarm ? "The HPA alone is enough" : "Change only the HPA's threshold";
+  return `${ACTIONS[advised.policy] ?? withHpaAlone}: ${effect}.`;
 }
 
 /** `settings` are what the cheapest candidate needs besides its policy. */
@@ -98,6 +101,16 @@ function hpaStep({ hpa, problems }: Scenario, { isRetuned, simulated }: Trial): 
   return `${to > from ? "Raise" : "Lower"} the HPA's threshold from ${wholePercent(from)} to ${wholePercent(to)} of a replica's capacity.`;
 }
 
+export function cronSteps(scenarios: readonly Scenario[]): string[] {
+  const withCron = scenarios.filter(({ cronReplicas }) => cronReplicas);
+  if (withCron.length === 0) return [];
+  const isOnlyTrigger = withCron.some(({ hpa }) => hpa.threshold === undefined && !hpa.onQueue);
+  return [
+    "Once Forewarm sets the floor, with observe off, remove the cron triggers: these figures are without them.",
+    ...(isOnlyTrigger ? ["Where they are the only triggers, first add one on the load. KEDA needs at least one."] : []),
+  ];
+}
+
 function stepsFor(scenario: Scenario, advised: Trial): string[] {
   const { policy, simulated } = advised;
   if (policy === "fixed-split") return [`Run it with a fixed replica count of ${simulated.maximum}.`];
@@ -106,7 +119,7 @@ function stepsFor(scenario: Scenario, advised: Trial): string[] {
   return [
     ...(codeFor(policy) === "simpler-is-enough" ? [SCHEDULES_ONLY] : []),
     hpaStep(scenario, advised) + (hasFloors && isRaised ? " Do that after Forewarm has started to set the floor." : ""),
-    ...(hasFloors && scenario.cronReplicas ? ["Remove the cron triggers: these figures are without them."] : []),
+    ...(hasFloors ? cronSteps([scenario]) : []),
     ...(isRaised ? [HIGHER_THRESHOLD_WARNING] : []),
   ];
 }
@@ -128,7 +141,9 @@ export function verdictFor(scenario: Scenario, comparison: Comparison, obstacle:
     details: [
       ...stepsFor(scenario, advised),
       ...cheapestFor(scenario, comparison),
-      ...(advised === unchanged ? [] : [`Forewarm with no change to the HPA: ${effectOf(unchanged, today)}.`]),
+      ...(advised === unchanged || today === unchanged
+        ? []
+        : [`Forewarm with no change to the HPA: ${effectOf(unchanged, today)}.`]),
       ...coarseWarning(scenario),
       ...lowerBoundWarning([scenario]),
       basisOf(scenario),

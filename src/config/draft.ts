@@ -6,6 +6,7 @@ import type { Notice } from "../floor/reasons.ts";
 import { isPodOf, type Workload } from "../floor/workload.ts";
 import type { ObjectReference } from "../target.ts";
 import { counted } from "../wording.ts";
+import * as values from "./values.ts";
 
 export interface Candidate {
   object: ObjectReference;
@@ -52,7 +53,9 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
   const models = [...new Set(own.map(({ model }) => model))];
   const metricPrefix = own.at(-1)?.metricPrefix;
   const hasTwin = survey.candidates.some((other) => other !== candidate && other.object.name === name);
-  const schedules = candidate.cronTriggers.flatMap((trigger) => scheduleFor(trigger) ?? []);
+  const schedules = candidate.cronTriggers
+    .flatMap((trigger) => scheduleFor(trigger) ?? [])
+    .filter(({ timezone }) => values.timezone.parse(timezone));
   const target = document.createNode({
     name: hasTwin ? `${namespace}-${name}`.slice(0, 63) : name,
     [kindOf(candidate.object).setting]: `${namespace}/${name}`,
@@ -72,7 +75,7 @@ function draftTarget(document: Document, candidate: Candidate, own: ServedModel[
     const inexact = candidate.cronTriggers.length - schedules.length;
     const rest =
       inexact > 0 ? ` ${counted(inexact, "cron trigger")} cannot be written as a schedule, and must stay.` : "";
-    target.commentBefore = ` Schedules are copied from its cron triggers. Once observe is off, those triggers can be removed.${rest}`;
+    target.commentBefore = ` Schedules are copied from its cron triggers. Once observe is off, those triggers can be removed, as long as another trigger remains.${rest}`;
   }
   return target;
 }

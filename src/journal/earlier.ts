@@ -1,5 +1,5 @@
 import { range, sum } from "d3-array";
-import { asToday, type Scenario, scenarioOf } from "../backtest/scenario.ts";
+import { withoutForewarm, type Scenario, scenarioOf } from "../backtest/scenario.ts";
 import { simulate, type Timeline } from "../backtest/simulation/simulate.ts";
 import { userValueOf } from "../floor/ownership.ts";
 import { placedReplicas } from "../pool/holding.ts";
@@ -63,7 +63,7 @@ function simulateFrom(
   if (scenarios.length === 0) return new Map();
   const keptGpus = sum(members, (member, index) => (all[index] ? 0 : runningGpus(member)));
   // If more GPUs are in use than the pool should have, the earlier set-up could have used them too.
-  const timelines = simulate(scenarios.map(asToday), Math.max(poolGpus, sum(members, runningGpus)) - keptGpus);
+  const timelines = simulate(scenarios.map(withoutForewarm), Math.max(poolGpus, sum(members, runningGpus)) - keptGpus);
   return new Map(scenarios.map((scenario, index) => [scenario.target.name, { ...scenario, ...timelines[index]! }]));
 }
 

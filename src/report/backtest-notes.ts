@@ -38,7 +38,7 @@ function hpaNotes(backtest: Backtest): string[] {
     ...(isAssumed ? [HOW_TO_DESCRIBE] : []),
     ...(scalesOnlyOnQueue(backtest) ? [QUEUE_NOTE] : []),
     ...ignored.map((reason) => `Not a metric of load: ${reason}.`),
-    ...(cronReplicas ? ["The cron triggers are replayed for today's set-up only."] : []),
+    ...(cronReplicas ? ["The cron triggers are replayed only for the HPA alone."] : []),
   ];
 }
 

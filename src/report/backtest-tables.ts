@@ -32,7 +32,7 @@ export function trialName(backtest: Backtest, trial: Trial): string {
   return trial.isRetuned ? `${name}, threshold ${wholePercent(trial.simulated.hpa.threshold!)}` : name;
 }
 
-/** Today's set-up and Forewarm are shown with and without a new threshold; the others only at their best. */
+/** The HPA alone and Forewarm are shown with and without a new threshold; the others only at their best. */
 function shownTrials<Result>(outcomes: Outcome<Result>[]): Result[] {
   return outcomes.flatMap(({ policy, present, tuned }) =>
     policy === "forewarm" || policy === "hpa-alone" ? [...new Set([present, tuned])] : [tuned],

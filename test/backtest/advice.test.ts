@@ -140,7 +140,37 @@ describe("the advice", () => {
     const days = (result.range.toMs - result.range.fromMs) / DAY_MS;
     expect(result.today).toMatchObject({ late: 0, replicaHours: expect.closeTo(days * (16 * 20 + 8 + (4 * 19) / 60)) });
     expect(outcomeOf(result, "forewarm").present.replicaHours).toBeLessThan(result.today.replicaHours / 2);
-    expect(textOf(result)).toMatch(/HPA and cron triggers \(today\).*Remove the cron triggers/s);
+    expect(textOf(result)).toMatch(/HPA and cron triggers \(today\).*with observe off, remove the cron triggers/s);
+    expect(result.verdict.details.join(" ")).not.toContain("first add one");
+  });
+
+  it("says to add a trigger before the only ones are removed", async () => {
+    const cronTriggers = [{ start: "0 6 * * *", end: "0 22 * * *", timezone: "UTC", replicas: 20 }];
+    const { verdict } = await backtested(office, { scaling: { metrics: [], cronTriggers } });
+    expect(verdict.details.join(" ")).toContain("first add one on the load");
+  });
+
+  it("compares with Forewarm, and not with the HPA alone, once Forewarm sets the floor", async () => {
+    const state = { userValue: 1, written: 1, tickMs: 0, reverts: 0 };
+    const result = await backtested(daily, { scaling: { metrics: [{ ...rateMetric, perReplica: 4 }] }, state });
+    const [alone, ours] = ["hpa-alone", "forewarm"].map((policy) => outcomeOf(result, policy).present);
+    expect(alone.late).toBeGreaterThan(5 * ours.late);
+    expect(result.today).toBe(ours);
+    expect(result.advised.late).toBeLessThanOrEqual(ours.late);
+    expect(textOf(result)).toContain("Forewarm (today)");
+    expect(textOf(result)).not.toMatch(/does not help|Today's set-up costs less/);
+  });
+
+  it.each([
+    [
+      "KV-cache use that the user described",
+      [{ name: "vllm_kv_cache_usage_perc", perReplica: 0.8 }],
+      { threshold: 0.6 },
+    ],
+    ["two request rates", [rateMetric, { ...rateMetric, name: rateMetric.name.replace("1m", "10m") }], {}],
+  ])("does not change the threshold of %s", async (_, metrics, hpa) => {
+    const { advised, verdict } = await backtested(daily, { scaling: { metrics }, hpa });
+    expect([advised.isRetuned, verdict.hpaSnippet]).toEqual([false, undefined]);
   });
 
   it.each([

@@ -2,6 +2,9 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { activeRanges, scheduleFor } from "../../src/autoscalers/cron.ts";
 import { readHpa } from "../../src/backtest/read-hpa.ts";
+import { podAutoscaler } from "../../src/autoscalers/pod-autoscaler.ts";
+import { draftConfig } from "../../src/config/draft.ts";
+import { parseConfig } from "../../src/config/load.ts";
 import { calendarWindows } from "../../src/floor/schedules.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/time.ts";
 import { targetOf } from "../support/target.ts";
@@ -125,4 +128,37 @@ describe("a cron trigger", () => {
     );
     fc.assert(property, { seed: 1, numRuns: 25 });
   });
+});
+
+it("finds the field of a PodAutoscaler's threshold", () => {
+  const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "llama" };
+  const spec = {
+    scaleTargetRef,
+    maxReplicas: 9,
+    metricsSources: [{ targetMetric: "requests_per_second", targetValue: "3" }],
+  };
+  const { scaling } = podAutoscaler.read({ metadata: { name: "llama" }, spec });
+  expect(readHpa(scaling, 4).thresholdMetric.thresholdPath).toEqual(["spec", "metricsSources", 0, "targetValue"]);
+});
+
+it("drafts no schedule in a time zone that the config refuses", () => {
+  const cronTriggers = ["CET", "Europe/Berlin"].map((timezone) => ({
+    start: "0 8 * * *",
+    end: "0 18 * * *",
+    timezone,
+    replicas: 4,
+  }));
+  const object = { kind: "ScaledObject", namespace: "inference", name: "llama" };
+  const candidates = [{ object, resting: 1, workloadName: "llama", cronTriggers }];
+  const served = [{ model: "llama", metricPrefix: "vllm:", namespace: "inference", pod: "llama-0" }];
+  const draft = draftConfig({
+    prometheus: { url: "http://localhost:9090" },
+    timezone: "UTC",
+    candidates,
+    served,
+    failures: [],
+    unreadable: [],
+  });
+  expect(parseConfig(draft, "draft").targets[0].schedules).toMatchObject([{ timezone: "Europe/Berlin" }]);
+  expect(draft).toContain("1 cron trigger cannot be written as a schedule");
 });

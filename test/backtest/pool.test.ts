@@ -1,6 +1,9 @@
 import picocolors from "picocolors";
 import { beforeAll, describe, expect, it } from "vitest";
 import { backtest } from "../../jobs/backtest.ts";
+import { backtestPool } from "../../src/backtest/pool/backtest.ts";
+import { replayable } from "../../src/backtest/result.ts";
+import { observe } from "../../src/tick/observe.ts";
 import { outcomeOf } from "../../src/backtest/trial.ts";
 import { demoFleet } from "../../src/demo/scenario.ts";
 import { fleetText } from "../../src/report/backtest-text.ts";
@@ -19,12 +22,23 @@ describe("a pool whose models are busy at different hours", () => {
   beforeAll(async () => {
     fleet = await run(configs);
     [pool] = fleet.pools;
-  }, 60_000);
+  });
 
   it("has fewer late requests with Forewarm than with the HPAs alone or a fixed split", () => {
     expect(pool.verdict.code).toBe("use-forewarm");
     expect(pool.advised.late).toBeLessThan(outcomeOf(pool, "hpa-alone").tuned.late / 2);
     expect(pool.advised.late).toBeLessThan(outcomeOf(pool, "fixed-split").tuned.late / 2);
+  });
+
+  it("is compared with Forewarm once Forewarm sets its floors, so a smaller pool may not be later than that", async () => {
+    const state = { userValue: 1, written: 1, tickMs: 0, reverts: 0 };
+    const observations = await Promise.all(configs.map((config) => observe({ source }, config, range.toMs)));
+    const running = observations.map((each) => replayable({ ...each, autoscaler: { ...each.autoscaler, state } }));
+    const again = backtestPool(running, pool.supply, { fromMs: range.fromMs, hpa: { threshold: 1 } });
+    const { present, smallest } = outcomeOf(again, "forewarm");
+    expect(again.today).toBe(present);
+    expect(smallest.late).toBeLessThanOrEqual(present.late);
+    expect(smallest.gpus).toBeGreaterThan(outcomeOf(pool, "forewarm").smallest.gpus);
   });
 
   it("keeps the floors and the fixed split within its size", () => {
@@ -42,7 +56,7 @@ describe("a pool whose models are busy at different hours", () => {
     expect(await lateWith(gpus)).toBeLessThanOrEqual(pool.today.late);
     expect(await lateWith(gpus - 1)).toBeGreaterThan(pool.today.late);
     expect(pool.verdict.details.join(" ")).toContain(`${gpus} GPUs would have served this traffic as well as 40 do`);
-  }, 60_000);
+  });
 
   it("counts the GPUs of starting replicas in a shortage, which makes the hand-over from chat to coder late", () => {
     const serving = (minute) => gpusOf(pool.today.members, ({ traffic }) => Math.ceil(traffic.demand[minute]));

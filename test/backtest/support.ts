@@ -24,9 +24,9 @@ export const trafficOf = (shape, recipe = {}) =>
 export const rushes = (hour) => 4 + 60 * Math.max(0, Math.sin(((hour - 7) / 12) * Math.PI)) + (hour % 6 < 0.5 ? 40 : 0);
 
 /** Backtests a series in this process. With `scaling`, the target has an autoscaler that scales in that way. */
-export async function backtested(series, { config = {}, hpa = {}, scaling } = {}) {
+export async function backtested(series, { config = {}, hpa = {}, scaling, state } = {}) {
   const target = { ...defaultConfig("llama"), replica: { capacityRps: 4 }, ...config };
   const observation = await observe(servicesWith("llama", series), target, 0);
-  const autoscaler = { ...DEFAULT_AUTOSCALER, live: scaling && { scaling } };
+  const autoscaler = { ...DEFAULT_AUTOSCALER, state, live: scaling && { scaling } };
   return backtestAlone(replayable({ ...observation, autoscaler }), { hpa });
 }

@@ -6,7 +6,7 @@ import { obstacleTo } from "../evidence.ts";
 import { withFixedReplicas } from "../policies.ts";
 import { poolRange } from "../range.ts";
 import { type Backtest, backtestOf, type BacktestRequest, type Replayable } from "../result.ts";
-import { asToday, type Scenario, scenarioOf } from "../scenario.ts";
+import { withoutForewarm, type Scenario, scenarioOf } from "../scenario.ts";
 import type { Simulated } from "../simulation/simulate.ts";
 import { type Totals, totalsOf, weightedMean } from "../totals.ts";
 import { type Outcome, THRESHOLDS, type Trial, trialsOf } from "../trial.ts";
@@ -56,7 +56,7 @@ type Trier = (policy: PoolPolicy, threshold: number | undefined, gpus: number) =
 function trierFor(scenarios: Scenario[], supply: Supply, replayFloors: ReturnType<typeof poolReplayer>): Trier {
   const split = fixedSplitter(scenarios);
   const setUps: Record<PoolPolicy, (members: Scenario[], gpus: number) => Simulated[]> = {
-    "hpa-alone": (members) => members.map(asToday),
+    "hpa-alone": (members) => members.map(withoutForewarm),
     "fixed-split": (members, gpus) =>
       split(gpus - supply.takenGpus).map((replicas, index) => withFixedReplicas(members[index]!, replicas)),
     forewarm: (members, gpus) => replayFloors(members, { ...supply, gpus }),
@@ -113,7 +113,7 @@ export function backtestPool(observations: Replayable[], supply: Supply, request
     [undefined, ...thresholds[policy]].map((threshold) => attempt(policy, threshold, supply.gpus)),
   );
 
-  const today = trials[0]![0]!;
+  const today = trials.at(scenarios.some(({ usesForewarm }) => usesForewarm) ? -1 : 0)![0]!;
   // One member that is new or idle does not stop the others from being judged.
   const obstacle = scenarios.every(obstacleTo) ? obstacleTo(scenarios[0]!) : undefined;
   const advised = obstacle ? today : chooseFor(supply, trials.flat(), today)!;

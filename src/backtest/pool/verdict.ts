@@ -5,7 +5,7 @@ import { basisOf, coarseWarning, isCoarse, lowerBoundWarning } from "../evidence
 import { POLICY_NAMES } from "../policies.ts";
 import type { Backtest } from "../result.ts";
 import { slidingMaximum } from "../simulation/sliding.ts";
-import { type Advice, cheapestNote, codeFor, headlineFor, HIGHER_THRESHOLD_WARNING } from "../verdict.ts";
+import { type Advice, cheapestNote, codeFor, cronSteps, headlineFor, HIGHER_THRESHOLD_WARNING } from "../verdict.ts";
 import type { PoolComparison, PoolTrial } from "./backtest.ts";
 
 /** A target whose late share grows by less than this is not worth a warning. */
@@ -25,9 +25,7 @@ function settings({ advised, members }: PoolComparison): string[] {
       ? "Leave the HPAs' settings as they are."
       : `Set the HPA's threshold of ${names} to ${wholePercent(advised.threshold!)} of a replica's capacity${when}.`,
     ...(retuned.some(({ hpa }) => hpa.threshold! < advised.threshold!) ? [HIGHER_THRESHOLD_WARNING] : []),
-    ...(hasFloors && members.some(({ cronReplicas }) => cronReplicas)
-      ? ["Remove the cron triggers: these figures are without them."]
-      : []),
+    ...(hasFloors ? cronSteps(members) : []),
   ];
 }
 

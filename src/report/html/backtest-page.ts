@@ -55,7 +55,7 @@ function targetDetails(backtest: Backtest, withCharts: boolean): Child[] {
 }
 
 function poolSection(pool: PoolBacktest): HTMLElement {
-  const { supply, members, verdict, today } = pool;
+  const { supply, members, verdict } = pool;
   const available = supply.gpus - supply.takenGpus;
   return targetSection(
     [`Pool ${supply.pool.name}`, `${counted(supply.gpus, "GPU")} for ${counted(members.length, "target")}`],
@@ -65,8 +65,8 @@ function poolSection(pool: PoolBacktest): HTMLElement {
     figures(poolTable(pool)),
     element("h3", "GPUs by target, with Forewarm"),
     stackedGpus(members, outcomeOf(pool, "forewarm").tuned.members, available),
-    element("h3", "GPUs by target, today"),
-    stackedGpus(members, today.members, available),
+    element("h3", "GPUs by target, with the HPAs alone"),
+    stackedGpus(members, outcomeOf(pool, "hpa-alone").present.members, available),
     element("p.note", poolConditions(pool).join(" ")),
   );
 }
