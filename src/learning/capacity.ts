@@ -16,6 +16,9 @@ export interface CapacityInputs extends Goals {
   exclude: readonly TimeRange[];
 }
 
+/** What a capacity holds for. */
+type Context = Required<Pick<LearnedCapacity, "setup" | "setupSinceMs" | "goals">>;
+
 /** With less evidence than this, an incident or a bad rollout cannot be told from the normal state. */
 const PROVISIONAL_MS = 2 * DAY_MS - HOUR_MS;
 /** Version 1 stored the most that a replica could serve. The default latency goal is reached at about this share of it. */
@@ -24,10 +27,17 @@ const VERSION_1_SHARE = 0.7;
 const [LEAST_PLAUSIBLE, MOST_PLAUSIBLE] = [0.8, 1.25];
 const UNMEASURED: Signal[] = ["extrapolated", "constant-load", "inherited", "never-pushed"];
 
-/** The estimate to start from, at today's mix: the last one that was not provisional. */
-function startingPoint({ known, mix }: CapacityInputs, hasChanged: boolean): Estimate | undefined {
-  const last = known?.isProvisional ? known.inherited : known;
-  if (!known || !last) return undefined;
+/**
+ * The estimate to start from, at today's mix: the last one that was not provisional. If there is none, new pods start
+ * from the provisional one, since the steps that it came from are no longer used.
+ */
+function startingPoint({ known, mix }: CapacityInputs, { setupSinceMs, goals }: Context): Estimate | undefined {
+  if (!known) return undefined;
+  const hasNewPods = known.setupSinceMs !== setupSinceMs;
+  const settled = known.isProvisional ? known.inherited : known;
+  const last = settled ?? (hasNewPods ? known : undefined);
+  if (!last) return undefined;
+  const hasChanged = hasNewPods || known.goals !== goals;
   const wasMaximum = known.goals === undefined && last.signal !== "ttft" && last.signal !== "never-pushed";
   const mixChange = workPerRequest({ ...mix, tokens: last.tokens }) / workPerRequest(mix) || 1;
   return {
@@ -80,8 +90,8 @@ function withoutLimit({ curve, healthyRps }: Bounds, earlier: Estimate | undefin
   return { rps: Math.min(earlier.rps, curve.lineRps + errorRps), signal };
 }
 
-/** What the capacity holds for. Evidence from before a change of pods is not used. */
-function contextOf(inputs: CapacityInputs): Required<Pick<LearnedCapacity, "setup" | "setupSinceMs" | "goals">> {
+/** Evidence from before a change of pods is not used. */
+function contextOf(inputs: CapacityInputs): Context {
   const { measurements, known, setup = known?.setup ?? "", tokenLatencyGoalMs = "", firstTokenGoalMs = "" } = inputs;
   // Version 1 described a setup in another way, so its description cannot be compared.
   const hasNewPods = known?.goals !== undefined && known.setup !== "" && known.setup !== setup;
@@ -94,15 +104,15 @@ export function learnCapacity(inputs: CapacityInputs): {
   capacity: LearnedCapacity | undefined;
   unmetGoals: Bounds["unmetGoals"];
 } {
-  const { measurements, mix, known } = inputs;
-  const { setup, setupSinceMs, goals } = contextOf(inputs);
-  const earlier = startingPoint(inputs, known?.setupSinceMs !== setupSinceMs || known.goals !== goals);
-  const steps = atCurrentSpeed(loadedSteps(inputs, setupSinceMs));
+  const { measurements, mix } = inputs;
+  const context = contextOf(inputs);
+  const earlier = startingPoint(inputs, context);
+  const steps = atCurrentSpeed(loadedSteps(inputs, context.setupSinceMs));
   const isProvisional = steps.length > 0 && steps.at(-1)!.timeMs - steps[0]!.timeMs < PROVISIONAL_MS;
   const bounds = findBounds(measurements, steps, inputs, !isProvisional);
   const limit = believedLimit(bounds, earlier, isProvisional);
   const { rps, signal } = limit ? belowLimit(bounds, earlier, limit) : withoutLimit(bounds, earlier);
-  const capacity = { rps, signal, tokens: mix.tokens, setup, setupSinceMs, goals };
+  const capacity = { rps, signal, tokens: mix.tokens, ...context };
   return {
     capacity: rps > 0 ? { ...capacity, ...(isProvisional && { isProvisional, inherited: earlier }) } : undefined,
     unmetGoals: bounds.unmetGoals,

@@ -42,6 +42,13 @@ describe("capacity without inter-token latency", () => {
     expect(learned(3, 0.5, { known: bad, setup: "a" }).rps).toBe(pushed.rps);
   });
 
+  it("carries a first day's value over to a new image, and then learns from that image", () => {
+    const firstDay = learned(1, 5, { limitRps: 4 });
+    const carried = learned(1, 5, { limitRps: 4, known: firstDay, setup: "b" });
+    expect(carried).toMatchObject({ rps: firstDay.rps, signal: "inherited", setup: "b" });
+    expect(learned(2, 3, { limitRps: 2, known: carried, setup: "b" }).rps).toBeCloseTo(2, 1);
+  });
+
   it("learns nothing from an excluded range, or from steps whose replicas are unknown", () => {
     const overloaded = { known: pushed, limitRps: 1 };
     expect(learned(2, 3, { ...overloaded, exclude: [{ fromMs: 0, toMs: Infinity }] }).rps).toBe(pushed.rps);
