@@ -2,6 +2,7 @@ import { DAY_MS, HOUR_MS, type TimeRange } from "../time.ts";
 import { type Bounds, findBounds, type Goals } from "./capacity-bounds.ts";
 import { servedPerStep } from "./demand.ts";
 import { evidenceEndMs, type LoadedStep, MIN_STEPS, usableSteps } from "./evidence.ts";
+import { isIncident } from "./incident.ts";
 import { atCurrentSpeed } from "./latency-curve.ts";
 import { type Measurements, valueAt } from "./measurements.ts";
 import { type Mix, workPerRequest } from "./mix.ts";
@@ -47,14 +48,14 @@ function startingPoint({ known, mix }: CapacityInputs, { setupSinceMs, goals }: 
   };
 }
 
-function loadedSteps({ measurements, mix, exclude }: CapacityInputs, sinceMs: number): LoadedStep[] {
+function loadedSteps({ measurements, mix, exclude }: CapacityInputs): LoadedStep[] {
   const servedRps = servedPerStep(measurements, mix);
   return usableSteps(measurements, exclude)
     .map(({ index, timeMs, replicas, speed, overload }) => {
       const [loadRps, kvCacheUse] = [servedRps[index]! / replicas, valueAt(measurements, "kvCacheUse", index)];
       return { index, timeMs, replicas, speed, overload, loadRps, kvCacheUse };
     })
-    .filter(({ timeMs, loadRps }) => timeMs > sinceMs && loadRps > 0);
+    .filter(({ loadRps }) => loadRps > 0);
 }
 
 /** The saturation, unless it was a single incident that the other evidence contradicts. */
@@ -107,10 +108,15 @@ export function learnCapacity(inputs: CapacityInputs): {
   const { measurements, mix } = inputs;
   const context = contextOf(inputs);
   const earlier = startingPoint(inputs, context);
-  const steps = atCurrentSpeed(loadedSteps(inputs, context.setupSinceMs));
+  const allSteps = loadedSteps(inputs);
+  const oldSteps = allSteps.filter(({ timeMs }) => timeMs <= context.setupSinceMs);
+  const steps = atCurrentSpeed(allSteps.slice(oldSteps.length));
   const isProvisional = steps.length > 0 && steps.at(-1)!.timeMs - steps[0]!.timeMs < PROVISIONAL_MS;
   const bounds = findBounds(measurements, steps, inputs, !isProvisional);
-  const limit = believedLimit(bounds, earlier, isProvisional);
+  const { saturation } = bounds;
+  const isFarBelow = isProvisional && saturation && earlier && saturation.rps < LEAST_PLAUSIBLE * earlier.rps;
+  const wasIncident = isFarBelow && isIncident(measurements, saturation, oldSteps, steps);
+  const limit = wasIncident ? undefined : believedLimit(bounds, earlier, isProvisional);
   const { rps, signal } = limit ? belowLimit(bounds, earlier, limit) : withoutLimit(bounds, earlier);
   const capacity = { rps, signal, tokens: mix.tokens, ...context };
   return {

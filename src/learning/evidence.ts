@@ -26,11 +26,14 @@ export interface LoadedStep extends Step {
   kvCacheUse: number;
 }
 
-function overloadAt(measurements: Measurements, index: number): Overload | undefined {
-  if (hasStandingQueue(measurements, index)) return "queue";
+export function memoryOverloadAt(measurements: Measurements, index: number): Overload | undefined {
   if (valueAt(measurements, "preemptions", index) > PREEMPTED_SHARE * valueAt(measurements, "requests", index))
     return "preemptions";
   return valueAt(measurements, "kvCacheUse", index) >= FULL_KV_CACHE ? "kv-cache" : undefined;
+}
+
+function overloadAt(measurements: Measurements, index: number): Overload | undefined {
+  return hasStandingQueue(measurements, index) ? "queue" : memoryOverloadAt(measurements, index);
 }
 
 /** Evidence ends at a whole hour, so that what is learned does not change at every tick. */

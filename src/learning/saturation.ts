@@ -15,6 +15,8 @@ export interface Saturation {
   signal: Signal;
   /** Whether it was seen on more than one occasion. */
   recurs: boolean;
+  /** The steps that show it. */
+  timesMs: ReadonlySet<number>;
 }
 
 /** What is over within this time may be a single incident, such as a slow node or a load test. */
@@ -28,8 +30,9 @@ const NEAR_HEAVIEST = 0.8;
 function saturationOf(rps: number, breached: readonly Trial[]): Saturation {
   const lightest = breached.slice(-2 * MIN_STEPS).map(({ breach }) => breach!);
   const signal = greatest(lightest, (each) => lightest.filter((other) => other === each).length)!;
-  const [firstMs = 0, lastMs = 0] = extent(breached, ({ timeMs }) => timeMs);
-  return { rps, signal, recurs: lastMs - firstMs > INCIDENT_MS };
+  const timesMs = new Set(breached.map(({ timeMs }) => timeMs));
+  const [firstMs = 0, lastMs = 0] = extent(timesMs);
+  return { rps, signal, recurs: lastMs - firstMs > INCIDENT_MS, timesMs };
 }
 
 /** The heaviest load that was served well in several steps and, if `mustRecur`, on more than one occasion. */

@@ -109,6 +109,35 @@ describe("capacity", () => {
     }
   });
 
+  describe("after a 20-minute queue at light load in a new image's first night", () => {
+    const known = capacityOf(daily(3, 11), { known: measured, setup: "b" });
+    function afterQueue(duringQueue: object, { hours = 5, speedUp = 1, startHours = [3] } = {}) {
+      const replica = createReplica();
+      const measurements = history(3 + hours / 24, (day) => {
+        if (day < 3) return replica(wave(day, 2.2, 11));
+        const isQueued = startHours.some((start) => (day - 3) * 24 > start && (day - 3) * 24 < start + 0.35);
+        const step = replica(isQueued ? 2.2 : 2, { speedUp });
+        return isQueued ? { ...step, meanWaiting: 30, ...duringQueue } : step;
+      });
+      return capacityOf(measurements, { known, setup: "b" }).rps;
+    }
+
+    it("keeps its value if one pod hung, while tokens were as fast as before", () => {
+      expect(afterQueue({})).toEqual(between(0.85 * measured.rps, measured.rps));
+    });
+
+    it.each([
+      ["tokens were slower than on the old image", {}, { speedUp: 0.5 }],
+      ["token speed is unknown", { interTokenSeconds: NaN }, {}],
+      ["every replica had a queue", { leastWaiting: 5 }, {}],
+      ["the KV cache was full", { kvCacheUse: 0.95 }, {}],
+      ["the queue is still there", {}, { startHours: [4.65] }],
+      ["the queue came back", {}, { hours: 18, startHours: [3, 16] }],
+    ])("falls if %s", (_, duringQueue, options) => {
+      expect(afterQueue(duringQueue, options)).toEqual(between(1.8, 2.3));
+    });
+  });
+
   it("follows a new, faster setup within a day", () => {
     const known = capacityOf(daily(3, 11), { known: measured, setup: "b" });
     const faster = daily(4, 8, (day) => ({ speedUp: day >= 3 ? 2 : 1 }));
