@@ -93,7 +93,7 @@ function packAll(history: StoredHistory, setAside: Buffer[], nowMs: number): Rec
 /** Samples can be read again, but what the cluster showed at one tick cannot. */
 function hasNewsFromCluster(history: StoredHistory, stored: StoredHistory | undefined): boolean {
   const lastShortMs = (each: StoredHistory | undefined): number => each?.shortSteps?.at(-1)?.[0] ?? 0;
-  return (history.hasNeighbour === true && !stored?.hasNeighbour) || lastShortMs(history) > lastShortMs(stored);
+  return !history.hasNeighbour !== !stored?.hasNeighbour || lastShortMs(history) > lastShortMs(stored);
 }
 
 /** Usually writes once an hour. It never throws, because the floor does not depend on it. */

@@ -1,5 +1,8 @@
 import { TargetError } from "../../errors.ts";
 import { isPodOf } from "../../floor/workload.ts";
+import { STEP_MS } from "../../learning/measurements.ts";
+import type { StoredHistory } from "../../store/history-format.ts";
+import { DAY_MS } from "../../time.ts";
 import { labelsFor } from "./cluster-queries.ts";
 import { CLUSTER_LABELS, labelsOf, SITE_LABEL } from "./labels.ts";
 import { type InNamespace, labelsDecide, type Owner, type PlacedSeries } from "./scope.ts";
@@ -7,6 +10,9 @@ import { type InNamespace, labelsDecide, type Owner, type PlacedSeries } from ".
 // Staging, a canary or a second pool often serves the same model, and a target must not be sized for their traffic.
 
 export type HasPod = (namespace: string, name: string) => Promise<boolean>;
+
+/** After a rename, the old workload may serve beside the new one for this long. */
+const HANDOVER_MS = DAY_MS;
 
 /** The label and values, this workload's first, that show the same workload to be running in another place too. */
 function findOtherSite(owner: Owner, serving: PlacedSeries[]): [label: string, values: string[]] | undefined {
@@ -56,4 +62,31 @@ export async function findsNeighbour(owner: Owner, { all }: InNamespace, hasPod:
   // The label may not hold real pod names, in which case these series may be this workload's after all.
   const [other] = others;
   return model.models.length === 1 && !!other && hasPod(workload.namespace, other.pod!).catch(() => false);
+}
+
+/** Whether the whole history has been read, and it began within the time that a handover may take. */
+function isNew({ measurements, unreadUntilMs }: StoredHistory, tickMs: number): boolean {
+  const first = measurements.columns.requests?.findIndex((rate) => !Number.isNaN(rate)) ?? -1;
+  return unreadUntilMs === undefined && measurements.startMs + first * STEP_MS > tickMs - HANDOVER_MS;
+}
+
+/**
+ * Whether what was taken for a neighbour was this workload under its earlier name: it went away within this one's first
+ * day. Its pods must be gone from the cluster too, since a gap in their scrapes looks the same.
+ */
+export async function hasTakenOver(
+  { workload }: Owner,
+  { all }: InNamespace,
+  hasPod: HasPod,
+  stored: StoredHistory,
+  tickMs: number,
+): Promise<boolean> {
+  if (!workload || !isNew(stored, tickMs)) return false;
+  const others = all.filter(({ pod }) => pod !== undefined && !isPodOf(workload.name, pod));
+  const isServing = all.some((series) => series.isServing && isPodOf(workload.name, series.pod ?? ""));
+  if (!isServing || others.some((series) => series.isServing)) return false;
+  for (const pod of new Set(others.map((series) => series.pod!))) {
+    if (await hasPod(workload.namespace, pod).catch(() => true)) return false;
+  }
+  return true;
 }

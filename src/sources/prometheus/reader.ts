@@ -3,7 +3,7 @@ import { type ModelDemand, objectOf } from "../../target.ts";
 import type { TimeRange } from "../../time.ts";
 import type { HistoryRequest } from "../source.ts";
 import type { Prometheus } from "./client.ts";
-import { findsNeighbour, type HasPod, refuseSeveralSites } from "./neighbours.ts";
+import { findsNeighbour, type HasPod, hasTakenOver, refuseSeveralSites } from "./neighbours.ts";
 import { type ModelReading, type PeriodSamples, readModel, readQuery } from "./period.ts";
 import { probe } from "./probe.ts";
 import { inNamespace, type Owner, selectSeries } from "./scope.ts";
@@ -14,6 +14,8 @@ export interface Reader {
   /** Those of the newest period. */
   series?: ModelSeries;
   hasNeighbour?: boolean;
+  /** The stored history left out pods that count now, so all of it must be read again. */
+  hasPredecessor?: boolean;
   read(period: TimeRange): Promise<PeriodSamples>;
 }
 
@@ -41,7 +43,9 @@ async function modelReader(
   const owner: Owner = { model, namespace, workloadName: reference?.name ?? name, workload: reference, podNames };
   const placed = inNamespace(owner, await probe(prometheus, model, namespace, newest));
   refuseSeveralSites(owner, placed);
-  const hasNeighbour = !!reference && (stored?.hasNeighbour || (await findsNeighbour(owner, placed, hasPod)));
+  const hasPredecessor = !!stored?.hasNeighbour && (await hasTakenOver(owner, placed, hasPod, stored, tickMs));
+  const hasNeighbour =
+    !!reference && !hasPredecessor && (stored?.hasNeighbour || (await findsNeighbour(owner, placed, hasPod)));
   const series = selectSeries(owner, placed, hasNeighbour);
   const cluster = readinessOf(request);
   async function read(period: TimeRange): Promise<PeriodSamples> {
@@ -53,7 +57,7 @@ async function modelReader(
     const withHealth = withLatency && needsHealth(request);
     return readModel(prometheus, { series: inPeriod, withLatency, withHealth, cluster }, period);
   }
-  return { series, hasNeighbour: hasNeighbour && !!series.scope, read };
+  return { series, hasNeighbour: hasNeighbour && !!series.scope, hasPredecessor, read };
 }
 
 export async function openReader(

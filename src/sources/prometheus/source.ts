@@ -83,7 +83,8 @@ async function readSamples(server: Prometheus | undefined, hasPod: HasPod, reque
   let reader: Reader | undefined;
   try {
     reader = await openReader(prometheus, hasPod, request, plan.newest);
-    const measured = await measure(prometheus, reader, request, known, plan);
+    const { older } = reader.hasPredecessor ? planReading(tickMs, known?.measurements, tickMs) : plan;
+    const measured = await measure(prometheus, reader, request, known, { ...plan, older });
     const earlier = known ? { capacity: known.capacity } : fromEarlierQuery(request, measured);
     return { ...measured, ...earlier, series: reader.series, hasNeighbour: reader.hasNeighbour, hasHealth };
   } catch (error) {
