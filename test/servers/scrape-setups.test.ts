@@ -137,7 +137,44 @@ const VERSIONS = {
 const burst = (timeMs: number) => (timeMs >= ago(8) && timeMs < ago(7) ? 20 : 4);
 const missesEight = (timeMs: number, pod: number) => pod < 8 && timeMs > ago(30);
 
+/** Six pods whose scrapes are spread over the interval, as Prometheus spreads them. */
+const staggered = (seconds: number, scrape = {}) =>
+  Array.from({ length: 6 }, (_, pod) =>
+    scrapedEngine({
+      fromMs: ago(20),
+      toMs: NOW_MS,
+      rps: 2,
+      everyMs: seconds * SECOND_MS,
+      offsetMs: Math.round(((pod + 0.5) * seconds * SECOND_MS) / 6),
+      labels: { namespace: "inference", pod: podOf(pod) },
+      ...scrape,
+    }),
+  ).flat();
+const LAGS: [everySeconds: number, lagSeconds: number, newestMinutes: number[]][] = [
+  [15, 0, [12, 12, 12]],
+  [30, 0, [12, 12, 12]],
+  [45, 0, [12, 12, 12]],
+  [60, 0, [12, 12, 12]],
+  [15, 15, [12, 12, NaN]],
+  [30, 15, [12, 12, NaN]],
+  [30, 25, [12, 12, NaN]],
+  [60, 25, [12, 12, NaN]],
+  [30, 80, [12, NaN, NaN]],
+];
+
 const OTHERS = {
+  ...Object.fromEntries(
+    LAGS.map(([every, lag]) => [`lag ${lag} of ${every}`, staggered(every, { toMs: NOW_MS - lag * SECOND_MS })]),
+  ),
+  growing: [
+    ...staggered(30),
+    ...pods((pod) => ({ namespace: "inference", pod: pod.replace("x2x", "z9z") }), {
+      count: 6,
+      rps: 0,
+      everyMs: 30_000,
+      fromMs: ago(0.75),
+    }),
+  ],
   ...Object.fromEntries(
     [15, 30, 60].map((seconds) => [
       `every ${seconds}`,
@@ -283,6 +320,18 @@ describe.skipIf(!plane)("reading vLLM's series", () => {
 
   it("does not read a minute whose last samples have not arrived as a dip", async () => {
     expect([...(await read("late")).minutes.requests.subarray(-2)]).toEqual([12, NaN]);
+  });
+
+  it.each(LAGS)(
+    "with scrapes every %d s that arrive %d s late, reads the newest minutes as %o",
+    async (every, lag, expected) => {
+      const { notices, minutes } = await read(`lag ${lag} of ${every}`);
+      expect([notices, ...minutes.requests.subarray(-3)]).toEqual([[], ...expected]);
+    },
+  );
+
+  it("knows the newest minute when pods have just started", async () => {
+    expect((await read("growing")).minutes.requests.at(-1)).toBe(12);
   });
 
   it.each([

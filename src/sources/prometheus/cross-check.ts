@@ -11,6 +11,8 @@ export const FIRST_SCRAPE_MS = 2 * MINUTE_MS;
 /** One pod in twelve may be missing. More would understate demand by more than the forecast's usual error. */
 const ENOUGH_REPLICAS = 0.9;
 const ENOUGH_SCRAPES = 0.75;
+/** A minute's rate reads low by up to the share of its scrapes that are still on their way. */
+const ENOUGH_ARRIVED = 0.9;
 
 /** What the cluster knows about the replicas that were ready. Each source gives a lower bound. */
 export interface ReadyReplicas {
@@ -80,4 +82,13 @@ export function crossCheck(
     if (isShort(meanScraped) || cutShort > 1) erase(columns, step);
   }
   return shortfalls;
+}
+
+/**
+ * With remote write, the newest samples of some pods arrive later than those of others. This makes the newest minutes
+ * unknown until they are complete. Earlier minutes are left alone: scrapes that end there are of pods that stopped.
+ */
+export function eraseIncompleteMinutes({ minutes }: Measurements, arrivedShare: Float64Array): void {
+  const newest = arrivedShare.findLastIndex((share) => !Number.isNaN(share));
+  for (let minute = newest; arrivedShare[minute]! < ENOUGH_ARRIVED; minute--) erase(minutes, minute);
 }

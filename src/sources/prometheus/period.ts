@@ -9,9 +9,15 @@ import { alignDown, MINUTE_MS, type TimeRange } from "../../time.ts";
 import { isRate } from "../samples.ts";
 import type { Prometheus, QueryRange } from "./client.ts";
 import { readyReplicasQuery } from "./cluster-queries.ts";
-import { crossCheck, FIRST_SCRAPE_MS, type ReadyReplicas, type Shortfall } from "./cross-check.ts";
+import {
+  crossCheck,
+  eraseIncompleteMinutes,
+  FIRST_SCRAPE_MS,
+  type ReadyReplicas,
+  type Shortfall,
+} from "./cross-check.ts";
 import { queryAll } from "./promql.ts";
-import { healthQueries, latencyQueries, minuteQueries, stepQueries } from "./queries.ts";
+import { arrivedShareQuery, healthQueries, latencyQueries, minuteQueries, stepQueries } from "./queries.ts";
 import { describeLabels, type LabelledSamples } from "./reply.ts";
 import type { ModelSeries } from "./series.ts";
 
@@ -29,6 +35,8 @@ export interface ModelReading {
   series: ModelSeries;
   withLatency: boolean;
   withHealth: boolean;
+  /** Whether the period ends now, so that its last samples may not have arrived. */
+  isNewest: boolean;
   /** Absent if the cluster cannot say how many replicas should have been scraped. */
   cluster: (Omit<ReadyReplicas, "recorded"> & { workload: WorkloadReference }) | undefined;
 }
@@ -61,7 +69,7 @@ async function readColumns<Name extends string>(
 
 export async function readModel(
   prometheus: Prometheus,
-  { series, withLatency, withHealth, cluster }: ModelReading,
+  { series, withLatency, withHealth, isNewest, cluster }: ModelReading,
   period: TimeRange,
 ): Promise<PeriodSamples> {
   const [steps, minuteSteps] = [gridOf(period, STEP_MS), gridOf(period, MINUTE_MS)];
@@ -70,11 +78,12 @@ export async function readModel(
 
   const checked = series.showsPods ? cluster : undefined;
   const readyQuery = checked && readyReplicasQuery(series, checked.workload, STEP_MS + FIRST_SCRAPE_MS);
+  const arrivedQuery = isNewest ? arrivedShareQuery(series) : undefined;
   const extraQueries = { ...(withLatency && latencyQueries(series)), ...(withHealth && healthQueries(series)) };
   const notices: Notice[] = [];
-  const [{ recorded, ...columns }, { scrapedReplicas, scrapes, ...minutes }, extras] = await Promise.all([
+  const [{ recorded, ...columns }, { scrapedReplicas, scrapes, arrived, ...minutes }, extras] = await Promise.all([
     readColumns(prometheus, { ...stepQueries(series), recorded: readyQuery }, steps),
-    readColumns(prometheus, minuteQueries(series), minuteSteps),
+    readColumns(prometheus, { ...minuteQueries(series), arrived: arrivedQuery }, minuteSteps),
     // Histograms make this the heaviest query, and demand is useful without it.
     readColumns(prometheus, extraQueries, steps).catch((error: unknown) => {
       notices.push({ code: "extras-not-read", message: messageOf(error) });
@@ -84,6 +93,7 @@ export async function readModel(
   const none = toColumn([], minuteSteps);
   const coverage = { scrapedReplicas: scrapedReplicas ?? none, scrapes: scrapes ?? none };
   const shortfalls = crossCheck(measurements, coverage, series.scrapeMs, checked && { ...checked, recorded });
+  if (arrived) eraseIncompleteMinutes(measurements, arrived);
   return { measurements, shortfalls, notices };
 }
 

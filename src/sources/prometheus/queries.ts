@@ -131,3 +131,20 @@ export function minuteQueries(series: ModelSeries): Queries<MinuteColumnName | C
     scrapes: `max(${anyOf(scrapes.map((reading) => eachSeries(series, reading)))})`,
   };
 }
+
+/**
+ * The share of the scrapes expected in a minute that are there. Each series is expected to have as many as in the minute
+ * before, so a pod that has just started is not missed. Nor is one that Prometheus has marked as stale.
+ */
+export function arrivedShareQuery(series: ModelSeries): string {
+  const windowMs = scrapeWindowMs(series);
+  // An interval that does not divide a minute gives one more scrape in some minutes.
+  const usual = Math.floor(windowMs / series.scrapeMs);
+  const expected: Apply = (selector) => {
+    const before = `count_over_time(${selector}[${duration(windowMs - JUST_UNDER_MS)}] offset ${duration(windowMs)})`;
+    return `(clamp_max(${before}, ${usual}) and ${selector})`;
+  };
+  const arrived: Apply = (selector) =>
+    `(clamp_max(${scrapesInMinute(series)(selector)}, ${usual}) and ${expected(selector)})`;
+  return ratio(series, { metric: "requests", apply: arrived }, { metric: "requests", apply: expected });
+}

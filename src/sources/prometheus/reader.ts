@@ -49,13 +49,13 @@ async function modelReader(
   const series = selectSeries(owner, placed, hasNeighbour);
   const cluster = readinessOf(request);
   async function read(period: TimeRange): Promise<PeriodSamples> {
-    const inPeriod =
-      period === newest
-        ? series
-        : selectSeries(owner, inNamespace(owner, await probe(prometheus, model, namespace, period)), hasNeighbour);
+    const isNewest = period === newest;
+    const inPeriod = isNewest
+      ? series
+      : selectSeries(owner, inNamespace(owner, await probe(prometheus, model, namespace, period)), hasNeighbour);
     const withLatency = period.toMs > tickMs - EVIDENCE_WINDOW_MS;
     const withHealth = withLatency && needsHealth(request);
-    return readModel(prometheus, { series: inPeriod, withLatency, withHealth, cluster }, period);
+    return readModel(prometheus, { series: inPeriod, withLatency, withHealth, isNewest, cluster }, period);
   }
   return { series, hasNeighbour: hasNeighbour && !!series.scope, hasPredecessor, read };
 }
