@@ -33,11 +33,17 @@ function erase(columns: Columns<string> | undefined, index: number): void {
   for (const values of Object.values(columns ?? {})) if (index < values!.length) values![index] = NaN;
 }
 
-function readyCounter({ replicas, recorded, remembered }: ReadyReplicas): (step: number, endMs: number) => number {
+/** Counts the replicas that were ready throughout a step, less those that may not have been scraped yet at `atMs`. */
+type ReadyCounter = (step: number, endMs: number, atMs?: number) => number;
+
+function readyCounter({ replicas, recorded, remembered }: ReadyReplicas): ReadyCounter {
   const before = new Map(remembered);
-  return (step, endMs) => {
-    const stillHere = replicas.filter(({ readyMs = Infinity }) => readyMs <= endMs - STEP_MS - FIRST_SCRAPE_MS);
-    return Math.max(stillHere.length, recorded?.[step] || 0, before.get(endMs) ?? 0);
+  const readyBy = (timeMs: number): number => replicas.filter(({ readyMs = Infinity }) => readyMs <= timeMs).length;
+  return (step, endMs, atMs) => {
+    // In a rolling update the count stays the same while the pods change, so it includes new ones.
+    const justReady = atMs === undefined ? 0 : readyBy(atMs) - readyBy(atMs - FIRST_SCRAPE_MS);
+    const counted = Math.max(recorded?.[step] || 0, before.get(endMs) ?? 0);
+    return Math.max(readyBy(endMs - STEP_MS - FIRST_SCRAPE_MS), counted - justReady);
   };
 }
 
@@ -52,7 +58,7 @@ export function crossCheck(
   cluster: ReadyReplicas | undefined,
 ): Shortfall[] {
   const { startMs, length, columns, minutes } = measurements;
-  const readyIn = cluster ? readyCounter(cluster) : () => 0;
+  const readyIn: ReadyCounter = cluster ? readyCounter(cluster) : () => 0;
   const replicas = (columns.replicas = new Float64Array(length).fill(NaN));
   const usualScrapes = Math.floor(MINUTE_MS / scrapeMs);
   // The minutes on either side show how often these series are scraped at present, which may be less than usual.
@@ -75,7 +81,10 @@ export function crossCheck(
     }
     const meanScraped = mean(scraped);
     // A single short minute is not reported, since the newest samples may only be on their way.
-    const short = scraped.filter(isShort);
+    const short = scraped.filter(
+      (seen, offset) =>
+        isShort(seen) && seen < ENOUGH_REPLICAS * readyIn(step, endMs, startMs + (first + offset + 1) * MINUTE_MS),
+    );
     if (short.length > 1) shortfalls.push({ endMs, ready, scraped: short.at(-1)! });
     if (step < length && count(scraped) > 0) replicas[step] = roundSample(meanScraped!, STEP_DIGITS);
     // One missed scrape is jitter.
