@@ -7,6 +7,8 @@ export interface Replica {
   id: string;
   /** Identifies the pod template that it was made from. */
   revision: string;
+  /** Set if the workload itself shows that it was created to replace an older replica. */
+  isReplacement?: boolean;
   createdMs: number;
   scheduledMs: number | undefined;
   /** Absent while it is not ready. */

@@ -13,6 +13,7 @@ const LEADER_WORKER = "leaderworkerset.sigs.k8s.io";
 const REVISION_LABELS = [`${LEADER_WORKER}/template-revision-hash`, "pod-template-hash", "controller-revision-hash"];
 
 const workloadObject = z.object({
+  metadata: z.object({ annotations: z.record(z.string(), z.string()).default({}) }),
   spec: z.object({
     replicas: z.int().default(1),
     selector: z
@@ -31,7 +32,14 @@ const workloadObject = z.object({
   status: z
     .object({
       conditions: z
-        .array(z.object({ type: z.string(), status: z.string(), message: z.string().default("") }))
+        .array(
+          z.object({
+            type: z.string(),
+            status: z.string(),
+            message: z.string().default(""),
+            lastUpdateTime: z.string().nullish(),
+          }),
+        )
         .default([]),
     })
     .prefault({}),
@@ -63,17 +71,26 @@ function conditionOf(pod: V1Pod, name: string): V1PodCondition | undefined {
   return pod.status?.conditions?.find(({ type }) => type === name);
 }
 
+/** When a Deployment's last rollout ended, or last made progress. Scaling does not change that time. */
+function rolloutEndMs({ metadata, status }: WorkloadObject): number {
+  const isUpdated = Number(metadata.annotations["deployment.kubernetes.io/revision"]) > 1;
+  const progress = status.conditions.find(({ type }) => type === "Progressing");
+  return isUpdated && progress?.lastUpdateTime ? Date.parse(progress.lastUpdateTime) : -Infinity;
+}
+
 /** A group is scheduled, or ready, when the last of its pods is. */
-function toReplica(pods: V1Pod[], size: number): Replica {
+function toReplica(pods: V1Pod[], size: number, rolloutEndsMs: number): Replica {
   const allReachedMs = (name: string): number | undefined => {
     const conditions = pods.map((pod) => conditionOf(pod, name));
     if (pods.length < size || conditions.some((condition) => condition?.status !== "True")) return undefined;
     return max(conditions, (condition) => condition?.lastTransitionTime?.getTime());
   };
+  const createdMs = min(pods, ({ metadata }) => metadata?.creationTimestamp?.getTime())!;
   return {
     id: min(pods, ({ metadata }) => metadata?.uid)!,
     revision: min(pods, revisionOf) ?? "",
-    createdMs: min(pods, ({ metadata }) => metadata?.creationTimestamp?.getTime())!,
+    isReplacement: createdMs <= rolloutEndsMs,
+    createdMs,
     scheduledMs: allReachedMs("PodScheduled"),
     readyMs: allReachedMs("Ready"),
     hasRestarted: pods.some(({ status }) => status?.containerStatuses?.some(({ restartCount }) => restartCount > 0)),
@@ -105,7 +122,8 @@ async function readObject(api: Kubernetes, reference: WorkloadReference): Promis
 /** A Deployment, StatefulSet or LeaderWorkerSet, with its pods. */
 export async function readWorkload(api: Kubernetes, reference: WorkloadReference): Promise<Workload> {
   const { kind, namespace, name } = reference;
-  const { spec, status } = await readObject(api, reference);
+  const object = await readObject(api, reference);
+  const { spec, status } = object;
   const templates = templatesOf(spec);
   const selector = spec.leaderWorkerTemplate ? `${LEADER_WORKER}/name=${name}` : labelSelector(spec.selector);
   if (selector === "")
@@ -123,7 +141,7 @@ export async function readWorkload(api: Kubernetes, reference: WorkloadReference
   const failure = status.conditions.find((each) => each.type === "ReplicaFailure" && each.status === "True");
   return {
     ...description,
-    replicas: staying!.map((pods) => toReplica(pods, templates.length)),
+    replicas: staying!.map((pods) => toReplica(pods, templates.length, rolloutEndMs(object))),
     drainingReplicas: leaving!.filter((pods) => pods.some((pod) => pod.spec?.nodeName)).length,
     desiredReplicas: spec.replicas,
     podNames: items.map(({ metadata }) => metadata!.name!),

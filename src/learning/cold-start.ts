@@ -44,7 +44,8 @@ function startOf(replica: Replica, all: readonly Seen[]): Start[] {
   if (readyMs === undefined || hasRestarted) return [];
   const [waitMs, totalMs] = [scheduledMs - createdMs, readyMs - createdMs];
   if (totalMs <= 0 || totalMs > LONGEST_START_MS) return [];
-  const kind = isRollout(replica, all) ? "rollout" : waitMs >= FRESH_NODE_WAIT_MS ? "fresh" : "warm";
+  const kind =
+    replica.isReplacement || isRollout(replica, all) ? "rollout" : waitMs >= FRESH_NODE_WAIT_MS ? "fresh" : "warm";
   return [{ id, revision, kind, createdMs, waitMs, totalMs }];
 }
 

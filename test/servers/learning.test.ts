@@ -154,6 +154,11 @@ describe.skipIf(!plane)("with pods in the API server", () => {
     await expect.poll(llama.podCount).toBe(replicas);
     return { llama, first };
   }
+  /** The API server sets creation times, in whole seconds. After this, a new pod is younger than the others. */
+  async function nextSecond() {
+    const second = Math.floor(Date.now() / 1000);
+    await expect.poll(() => Math.floor(Date.now() / 1000)).toBeGreaterThan(second);
+  }
   const later = (minutes: number) => Date.now() + minutes * MINUTE_MS;
 
   it("measures the cold start within 10%, and keeps it through a rollout onto warm nodes", async () => {
@@ -184,6 +189,25 @@ describe.skipIf(!plane)("with pods in the API server", () => {
       status: "ok",
       basis: { coldStartSeconds: basis!.coldStartSeconds },
     });
+  });
+
+  it("does not take the pods of a rollout before its first tick for starts on fresh nodes", async () => {
+    const llama = await createWorkload({ target: always(2) });
+    const change = {
+      strategy: { type: "Recreate", rollingUpdate: null },
+      template: { metadata: { annotations: { release: "2" } } },
+    };
+    await llama.kubectl("patch", "deployment", "llama", "--type=merge", "-p", JSON.stringify({ spec: change }));
+    const releases = async () => (await llama.get("pods")).items.map(({ metadata }) => metadata.annotations?.release);
+    await expect.poll(releases).toEqual(["2"]);
+    // It waited ten minutes for the old pod to drain.
+    await llama.setPods((createdMs) => readyAfter(createdMs, 600, 780));
+    await llama.kubectl("rollout", "status", "deployment/llama");
+    await nextSecond();
+    expect((await llama.tick(later(20))).basis!.coldStartSeconds).toBe(780);
+    await expect.poll(llama.podCount).toBe(2);
+    await llama.setPods((createdMs) => readyAfter(createdMs, 0, 180));
+    expect((await llama.tick(later(25))).basis!.coldStartSeconds).toBe(180);
   });
 
   it("does not take a pod with no probe for one that loads its model in seconds", async () => {
@@ -273,9 +297,7 @@ describe.skipIf(!plane)("with pods in the API server", () => {
   it("learns the 20 minutes that a LeaderWorkerSet's later groups take on fresh nodes", async () => {
     const llama = await leaderWorkerSet();
     await llama.addGroups(0);
-    // The API server sets creation times, in whole seconds, and the other groups must be younger.
-    const firstSecond = Math.floor(Date.now() / 1000);
-    await expect.poll(() => Math.floor(Date.now() / 1000)).toBeGreaterThan(firstSecond);
+    await nextSecond();
     await llama.addGroups(1, 2);
     await llama.setPods((createdMs, index) =>
       index < 3 ? readyAfter(createdMs, 0, 300) : readyAfter(createdMs, 400, 1200),
