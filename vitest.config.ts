@@ -9,7 +9,9 @@ export default defineConfig({
     // Many tests wait on servers, so even two cores are better used by three.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/servers/**"], ...timeouts } },
+      // Projects start in the order of their names. This one is the longest single file, so it must not come last.
+      { test: { name: "package", include: ["test/package/*.test.ts"], ...timeouts } },
+      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/{package,servers}/**"], ...timeouts } },
       {
         test: {
           name: "servers",

@@ -11,7 +11,8 @@ const planWords = ["plan", "--history", scratchFile("traffic.csv", toCsv(demoSce
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package|lifecycle|command)/i.test(name)),
 );
-const within = (cwd: string) => execa({ cwd, env: { ...env, npm_config_prefer_offline: "true" }, extendEnv: false });
+const quickly = { npm_config_prefer_offline: "true", npm_config_audit: "false" };
+const within = (cwd: string) => execa({ cwd, env: { ...env, ...quickly }, extendEnv: false });
 const folder = () => mkdtempSync(join(scratch, "place-"));
 
 /** The files that git would have, in a repository of their own, so that no build disturbs the checkout's. */
