@@ -27,29 +27,24 @@ async function freshRepository() {
 }
 
 describe("installed outside the checkout", () => {
-  async function useIt(source: string) {
-    const inProject = within(folder());
-    await inProject`npm install --prefix . ${source}`;
-    expect((await inProject`node_modules/.bin/forewarm demo`).stdout).toContain("Use Forewarm");
-    return (await inProject`node_modules/.bin/forewarm ${planWords}`).stdout;
-  }
-
-  it("works from a tarball that holds only what runs", async () => {
+  it("is packed with only what runs", async () => {
     const staged = folder();
     for (const name of ["package.json", "README.md", "LICENSE", "dist", "cli", "docs"])
       cpSync(join(ROOT, name), join(staged, name), { recursive: true });
     await within(staged)`npm pkg delete scripts.prepare`;
-    const [{ filename, files }] = JSON.parse((await within(staged)`npm pack --json`).stdout);
+    const [{ files }] = JSON.parse((await within(staged)`npm pack --dry-run --json`).stdout);
     expect(files.map(({ path }) => path).filter((path) => !/^dist\/.*\.js$/.test(path))).toEqual([
       "LICENSE",
       "README.md",
       "package.json",
     ]);
-    expect(await useIt(join(staged, filename))).toContain("24 hours from");
   });
 
-  it("works from a git URL", async () => {
-    expect(await useIt(`git+file://${await freshRepository()}`)).toContain("24 hours from");
+  it("works from a git URL, for which npm builds, packs and installs it", async () => {
+    const inProject = within(folder());
+    await inProject`npm install --prefix . ${`git+file://${await freshRepository()}`}`;
+    expect((await inProject`node_modules/.bin/forewarm demo`).stdout).toContain("Use Forewarm");
+    expect((await inProject`node_modules/.bin/forewarm ${planWords}`).stdout).toContain("24 hours from");
   });
 
   it("works after the Dockerfile's steps, as an unprivileged user who can write nowhere in it", async () => {
