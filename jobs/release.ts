@@ -5,7 +5,7 @@ import { TargetError } from "../src/errors.ts";
 import { otherOwner } from "../src/floor/ownership.ts";
 import type { TargetResult } from "../src/floor/result.ts";
 import type { Ticker } from "../src/kubernetes/ticker.ts";
-import { objectOf, type ObjectReference, type TargetConfig } from "../src/target.ts";
+import { objectOf, type ObjectReference, readableObjectOf, type TargetConfig } from "../src/target.ts";
 import { eachTarget } from "../src/tick/each-target.ts";
 import { listTargets } from "../src/tick/list-targets.ts";
 import type { Services } from "../src/tick/services.ts";
@@ -38,9 +38,7 @@ function isObstacle({ status, reason }: TargetResult): boolean {
 /** Checks every target before any is restored, so that a release that is refused changes no floor and ends no pin. */
 async function findObstacles(services: Services, targets: TargetConfig[], nowMs: number): Promise<TargetResult[]> {
   const checked = await eachTarget(targets, async (target) => {
-    const { error } = target;
-    if (error && error.code !== "bad-config") throw new TargetError(error.code, error.message);
-    const autoscaler = await services.cluster.read(objectOf(target));
+    const autoscaler = await services.cluster.read(readableObjectOf(target));
     const objection = otherOwner(autoscaler, nowMs)
       ? undefined
       : await checkRestore(services, target, autoscaler, nowMs);

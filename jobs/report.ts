@@ -5,7 +5,7 @@ import { lastMonthOf, previousDay, type Yesterday, yesterdayOf } from "../src/jo
 import type { DayReport, Reported } from "../src/report/daily.ts";
 import type { VllmMetric } from "../src/sources/prometheus/metrics.ts";
 import { dayQuantile } from "../src/sources/prometheus/survey.ts";
-import { readJournal } from "../src/store/journal-read.ts";
+import { JOURNALS_AT_ONCE, readJournal } from "../src/store/journal-read.ts";
 import type { TargetConfig } from "../src/target.ts";
 import { eachGroup } from "../src/tick/each-target.ts";
 import { observeReadOnly } from "../src/tick/observe.ts";
@@ -14,8 +14,6 @@ import { withoutRawSamples } from "../src/tick/pool-memory.ts";
 import { observeGroup } from "../src/tick/pool-observe.ts";
 import type { ReadingServices } from "../src/tick/services.ts";
 import type { Observation } from "../src/tick/types.ts";
-
-const JOURNALS_AT_ONCE = 8;
 
 /** These are extras, so one that cannot be read is left out. */
 async function readLatency(

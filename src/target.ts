@@ -1,3 +1,4 @@
+import { TargetError } from "./errors.ts";
 import type { Notice } from "./floor/reasons.ts";
 import { alignDown, MINUTE_MS, type TimeRange } from "./time.ts";
 
@@ -147,4 +148,11 @@ export function coveredRange(target: Target, tickMs: number): TimeRange {
 export function objectOf({ name, object }: TargetConfig): ObjectReference {
   if (!object) throw new Error(`${name} has no object to scale`);
   return object;
+}
+
+/** A mistake in a target's settings leaves its object readable. Any other error stands for targets that could not be listed. */
+export function readableObjectOf(config: TargetConfig): ObjectReference {
+  const { error, object } = config;
+  if (error && (!object || error.code !== "bad-config")) throw new TargetError(error.code, error.message);
+  return objectOf(config);
 }

@@ -29,7 +29,7 @@ export function withFixedReplicas(scenario: Scenario, replicas: number): Simulat
   return { ...withFloors(scenario, [replicas]), hpa, maximum: replicas };
 }
 
-/** The policies that Forewarm is compared with, where they apply to this target.  The first is the HPA alone. */
+/** The policies that Forewarm is compared with, where they apply to this target. The first is the HPA alone. */
 export function otherPolicies(scenario: Scenario): Map<PolicyName, Simulated> {
   const { series, target, range, resting, maximum } = scenario;
   const withinLimits = (replicas: number): number => Math.min(maximum, Math.max(resting, replicas));

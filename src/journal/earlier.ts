@@ -41,7 +41,7 @@ function scenarioFrom(fromMs: number, { observation, setup }: WithSetup): Scenar
   const { target, autoscaler, workload, history, nowMs } = observation;
   const { minimum, scaling } = setup;
   // A workload that a person has paused or stopped would not have scaled under the earlier set-up either.
-  const maximum = autoscaler.blocked && workload ? placedReplicas(workload) : (setup.maximum ?? Infinity);
+  const maximum = autoscaler.blocked && workload ? placedReplicas(workload).length : (setup.maximum ?? Infinity);
   if (!history.demand || !isSized(target)) return undefined;
   const before = { ...autoscaler, maximum, live: autoscaler.live && { ...autoscaler.live, scaling } };
   const scenario = scenarioOf({ target, autoscaler: before }, history.demand, { fromMs, toMs: tickOf(target, nowMs) });
@@ -49,7 +49,7 @@ function scenarioFrom(fromMs: number, { observation, setup }: WithSetup): Scenar
 }
 
 function runningGpus({ observation: { target, workload } }: WithSetup): number {
-  return (target.gpusPerReplica ?? 0) * (workload ? placedReplicas(workload) : 0);
+  return (target.gpusPerReplica ?? 0) * (workload ? placedReplicas(workload).length : 0);
 }
 
 /** Members that cannot be simulated keep the GPUs that they have. */

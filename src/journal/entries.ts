@@ -1,6 +1,7 @@
 import type { Pin } from "../floor/autoscaler.ts";
 import type { TargetResult } from "../floor/result.ts";
 import { peakIn } from "../series.ts";
+import { placedReplicas } from "../pool/holding.ts";
 import { tickOf } from "../target.ts";
 import type { Observation } from "../tick/types.ts";
 import { alignDown, SECOND_MS } from "../time.ts";
@@ -47,8 +48,7 @@ export function tickEntry({ target, autoscaler, workload, history, nowMs }: Obse
   const tickMs = tickOf(target, nowMs);
   const { demand } = history;
   const pin = result.claims?.some(({ reason }) => reason === "pinned") ? autoscaler.pin : undefined;
-  // A pod that no node has room for holds no GPU.
-  const replicas = workload?.replicas.filter(({ unschedulable }) => !unschedulable);
+  const replicas = workload && placedReplicas(workload);
   return {
     ...resultEntry(result, "tick", nowMs, pin),
     seenRps:

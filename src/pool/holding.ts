@@ -1,4 +1,4 @@
-import type { Workload } from "../floor/workload.ts";
+import type { Replica, Workload } from "../floor/workload.ts";
 import type { TargetConfig } from "../target.ts";
 
 /** What a target has of its pool, in replicas. */
@@ -13,8 +13,8 @@ export interface Holding {
 }
 
 /** The replicas that have a node, and so hold GPUs. */
-export function placedReplicas({ replicas }: Workload): number {
-  return replicas.filter(({ unschedulable }) => unschedulable === undefined).length;
+export function placedReplicas({ replicas }: Workload): Replica[] {
+  return replicas.filter(({ unschedulable }) => unschedulable === undefined);
 }
 
 export function holdingOf(workload: Workload): Holding {
@@ -22,7 +22,7 @@ export function holdingOf(workload: Workload): Holding {
   // A pod that a quota refuses does not exist.
   const wanted = replicas.length + (quotaRefusal === undefined ? 0 : 1);
   return {
-    held: Math.min(placedReplicas(workload), desiredReplicas),
+    held: Math.min(placedReplicas(workload).length, desiredReplicas),
     asked: desiredReplicas,
     surge: Math.max(0, wanted - desiredReplicas),
     draining: drainingReplicas,

@@ -12,6 +12,8 @@ export interface JournalContent extends Totals {
   notices: Notice[];
 }
 
+export const JOURNALS_AT_ONCE = 8;
+
 const EMPTY: Recent = { days: {}, entries: [], uncounted: [] };
 
 /** The daily totals if `withTotals` is set, and the entries in `range` if there is one. */

@@ -1,9 +1,9 @@
-import { hasCode, messageOf, TargetError } from "../errors.ts";
+import { hasCode, messageOf } from "../errors.ts";
 import { type Autoscaler, type LiveAutoscaler, withReplicaCount } from "../floor/autoscaler.ts";
 import { otherOwner, userValueOf } from "../floor/ownership.ts";
 import { type Notice, type NoticeCode, statusOf } from "../floor/reasons.ts";
 import type { TargetResult } from "../floor/result.ts";
-import { objectOf, type TargetConfig } from "../target.ts";
+import { readableObjectOf, type TargetConfig } from "../target.ts";
 import type { Cluster, FloorEvent, Services } from "./services.ts";
 import type { Decision, Observation } from "./types.ts";
 
@@ -104,8 +104,6 @@ export async function applyByHand(
   nowMs: number,
   decideFor: DecideFor,
 ): Promise<TargetResult> {
-  // A target with a mistake can still be restored, if its object is known.
-  const { error, object } = config;
-  if (error && (!object || error.code !== "bad-config")) throw new TargetError(error.code, error.message);
-  return write(cluster, { name: config.name, nowMs, decideFor, isByHand: true }, await cluster.read(objectOf(config)));
+  const before = await cluster.read(readableObjectOf(config));
+  return write(cluster, { name: config.name, nowMs, decideFor, isByHand: true }, before);
 }

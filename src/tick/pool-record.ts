@@ -3,13 +3,11 @@ import type { TargetResult } from "../floor/result.ts";
 import { type EarlierRun, earlierRun, setupOf } from "../journal/earlier.ts";
 import type { Group } from "../pool/groups.ts";
 import { journalOf } from "../store/journal-parts.ts";
-import { readJournal } from "../store/journal-read.ts";
+import { JOURNALS_AT_ONCE, readJournal } from "../store/journal-read.ts";
 import { eachTarget } from "./each-target.ts";
 import { record, recordFailure } from "./record.ts";
 import type { Services } from "./services.ts";
 import type { Observation } from "./types.ts";
-
-const JOURNALS_AT_ONCE = 8;
 
 /** Without Forewarm, the members of a pool would have competed for the same GPUs. So they are simulated together. */
 async function earlierPool(

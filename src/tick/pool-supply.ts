@@ -4,7 +4,7 @@ import type { Workload } from "../floor/workload.ts";
 import { chargedReplicas, countedFloor, placedReplicas } from "../pool/holding.ts";
 import { gpuLimit, type Quota } from "../pool/quota.ts";
 import type { Supply } from "../pool/types.ts";
-import type { PoolConfig, TargetConfig } from "../target.ts";
+import { type PoolConfig, readableObjectOf, type TargetConfig } from "../target.ts";
 import { eachTarget } from "./each-target.ts";
 import type { ReadingServices } from "./services.ts";
 import type { Observation } from "./types.ts";
@@ -24,19 +24,16 @@ interface Use {
 /** For a member that takes no part in the allocation. It needs no history, and no valid settings. */
 async function readUse({ cluster }: ReadingServices, config: TargetConfig): Promise<Use> {
   const none = { config, gpusPerReplica: config.replica.gpusPerReplica, takenReplicas: 0 };
-  const { object, floorLimit } = config;
-  if (!cluster || !object) return none;
-  // An error that is not about the settings stands for targets that could not be listed. A deleted namespace is "forbidden".
-  if (config.error?.code === "forbidden") return none;
-  if (config.error && config.error.code !== "bad-config")
-    throw new TargetError(config.error.code, config.error.message);
+  // A deleted namespace cannot be listed, and is "forbidden".
+  if (!cluster || !config.object || config.error?.code === "forbidden") return none;
+  const [object, { floorLimit }] = [readableObjectOf(config), config];
   // A discovered target that cannot be read is its own team's trouble, and must not stop the pool.
   let floor = floorLimit === Infinity ? 0 : floorLimit;
   try {
     const read = await cluster.readFloor(object);
     floor = countedFloor(config, read.floor);
     const workload = await cluster.readWorkload(read);
-    const placed = placedReplicas(workload);
+    const placed = placedReplicas(workload).length;
     const asked = countedFloor(config, Math.max(floor, workload.replicas.length), placed);
     const takenReplicas = asked + workload.drainingReplicas;
     return { config, workload, gpusPerReplica: none.gpusPerReplica ?? workload.gpusPerReplica, takenReplicas };
